@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from talkspurt.arrays import Doubles
+from talkspurt.arrays import Doubles, Integers
 
 
-def best_matching(gains: Doubles) -> float:
-    """The largest sum of non-negative `gains` with at most one from each row and column.
+def best_matching(gains: Doubles) -> tuple[Integers, Integers]:
+    """The rows and columns of the largest sum of non-negative `gains` with at most one from each row and column.
 
     The Hungarian method: each row in turn is matched along the shortest augmenting path.
     """
@@ -30,4 +30,4 @@ def best_matching(gains: Doubles) -> float:
         while column != columns:
             owners[column], column = owners[via[column]], via[column]
     matched = np.flatnonzero(owners[:-1] >= 0)
-    return float(-costs[owners[matched], matched].sum())
+    return (owners[matched], matched) if len(gains) <= gains.shape[1] else (matched, owners[matched])
