@@ -1,6 +1,9 @@
 """Results as Markdown tables, ready for the docs."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+FIGURES = Path(__file__).parent.parent / "docs" / "figures"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -5,6 +5,8 @@ import io
 import json
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 import soundfile
@@ -19,14 +21,42 @@ VOICE = material.AUDIO / "lj.opus"
 
 
 @pytest.mark.parametrize(
-    ("command", "function"), [(cli.detect.detect, talkspurt.detect), (cli.speakers.speakers, talkspurt.detect_speakers)]
+    ("command", "function", "only_command", "only_library"),
+    [
+        (cli.detect.detect, "detect", "output format plot jobs scheduler", "sample_rate"),
+        (cli.speakers.speakers, "detect_speakers", "output format plot", "sample_rate"),
+        (cli.listen.listen, "Stream", "sample_rate channels encoding microphone device", "sample_rate"),
+        (cli.editing.split, "split", "", "sample_rate"),
+        (cli.editing.gate, "gate", "", "sample_rate"),
+        (cli.editing.redact, "redact", "removed format", "sample_rate"),
+        (cli.report.report, "report", "statistics", "sample_rate"),
+        (cli.train.train, "train", "output", ""),
+    ],
 )
-def test_commands_have_the_options_of_the_library(command, function):
+def test_commands_have_the_options_of_the_library(command, function, only_command, only_library):
     ours, theirs = (
-        {p.name: p.default for p in inspect.signature(each).parameters.values()} for each in (command, function)
+        {name: each.default for name, each in inspect.signature(call).parameters.items() if name not in own.split()}
+        for call, own in ((command, only_command), (getattr(talkspurt, function), only_library))
     )
-    del ours["output"], ours["format"], theirs["sample_rate"]
     assert ours == theirs
+
+
+def test_help_loads_nothing_heavy(command):
+    run = command("detect", "--help", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+    assert "--noise" in run.stdout
+    assert not {"numpy", "rich", "av"} & {line.split()[-1] for line in run.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("arguments", [[], ["--format", "json"]])
+def test_a_closed_pipe_and_a_full_disk(arguments):
+    reader, closed = os.pipe()
+    os.close(reader)
+    call = [sys.executable, "-m", "talkspurt", "detect", VOICE, *arguments]
+    assert subprocess.run(call, stdout=closed, stderr=subprocess.PIPE).stderr == b""
+    if os.path.exists("/dev/full"):
+        with open("/dev/full", "w") as full:
+            run = subprocess.run(call, stdout=full, stderr=subprocess.PIPE)
+        assert (run.returncode, run.stderr) == (1, b"talkspurt: standard output: No space left on device\n")
 
 
 def test_a_table(command):
@@ -81,7 +111,7 @@ def test_a_folder_is_detected_and_scored(command, tmp_path):
     (tmp_path / "in" / "broken.wav").write_text("?")
     run = command("detect", "in", "-o", "out")
     assert (run.returncode, "broken.wav" in run.stderr) == (1, True)
-    assert sorted(os.listdir(tmp_path / "out")) == ["cori.json", "john.json", "lj.json"]
+    assert sorted(path.name for path in tmp_path.glob("out/[!.]*")) == ["cori.json", "john.json", "lj.json"]
 
     scores = json.loads(command("score", "in", "out", "--format", "json").stdout)
     assert list(scores["recordings"]) == ["cori", "john", "lj"]

@@ -52,7 +52,7 @@ def test_the_result(speech):
 
 def test_joins_between_blocks_do_not_show(monkeypatch):
     audio = material.with_noise(np.concatenate([material.voice(name)[0] for name in material.VOICES]), 0)
-    whole = network.speech_probabilities(bands_of(audio[None]))
+    whole = network.probabilities(bands_of(audio[None]))
     monkeypatch.setattr(network, "_WINDOW", 1024)
     np.testing.assert_allclose(talkspurt.detect(audio, sample_rate=RATE).probabilities, whole, atol=1e-4)
 
@@ -62,7 +62,7 @@ def test_memory_does_not_grow_with_the_file(speech, tmp_path):
     for repeats in (30, 120):
         soundfile.write(tmp_path / "a.wav", np.tile(speech, repeats), RATE)
         tracemalloc.start()
-        talkspurt.detect(tmp_path / "a.wav")
+        talkspurt.detect(tmp_path / "a.wav", threads=1)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < peaks[0] + 4e6
@@ -75,8 +75,11 @@ def test_progress_reaches_the_end(speech):
     assert reports[-1] == ("Reading audio", 12, 12)
 
 
-def test_threads_change_nothing(speech):
-    one, two = (talkspurt.detect(speech, sample_rate=RATE, threads=count) for count in (1, 2))
+@pytest.mark.parametrize("method", ["network", "cnsc"])
+def test_threads_change_nothing(speech, tmp_path, method):
+    long = np.tile(speech, 24)
+    path = material.encode(tmp_path / "a.mkv", long, long[::-1], codec="pcm_s16le")
+    one, two = (talkspurt.detect(path, method=method, threads=count) for count in (1, 2))
     np.testing.assert_allclose(one.probabilities, two.probabilities, atol=1e-5)
 
 

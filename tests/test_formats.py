@@ -113,8 +113,8 @@ def test_accents_spelled_two_ways_are_one_speaker(tmp_path):
 
 
 def test_other_encodings_are_named(tmp_path):
-    (tmp_path / "a.csv").write_text("start,end\n0,1\n", encoding="utf-16")
-    with pytest.raises(TalkspurtError, match="save it as UTF-8"):
+    (tmp_path / "a.csv").write_text("start,end,speaker\n0,1,José\n", encoding="cp1252")
+    with pytest.raises(TalkspurtError, match=r"line 2: .* save the file as UTF-8"):
         talkspurt.read(tmp_path / "a.csv")
 
 

@@ -102,7 +102,9 @@ def test_average_linkage(rng):
 def test_best_matching(rng):
     for _ in range(200):
         gains = rng.exponential(size=rng.integers(0, 9, 2)).round(rng.integers(3))  # with zeros and ties
-        assert best_matching(gains) == pytest.approx(gains[linear_sum_assignment(gains, maximize=True)].sum())
+        assert gains[best_matching(gains)].sum() == pytest.approx(
+            gains[linear_sum_assignment(gains, maximize=True)].sum()
+        )
 
 
 def test_weighted_distances(rng):

@@ -59,7 +59,7 @@ def test_processing_changes_a_track_without_moving_it(speech, name, seed):
 @pytest.mark.parametrize("name", RECIPES)
 def test_training_resumes_exactly_and_exports(data, tmp_path, name):
     torch = pytest.importorskip("torch")
-    from training.export import export
+    from training.export import export_all
     from training.loop import train
 
     def interrupt(network, batch):
@@ -73,5 +73,5 @@ def test_training_resumes_exactly_and_exports(data, tmp_path, name):
         train(replace(recipe, loss=interrupt), data, tmp_path / "resumed.pt", seed=1, workers=1)
     resumed = train(recipe, data, tmp_path / "resumed.pt", seed=1, workers=2)
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
-    export(resumed, recipe.inputs, tmp_path / "model.onnx")  # which checks itself against the network
-    assert b'File "' not in (tmp_path / "model.onnx").read_bytes()
+    export_all(resumed, recipe.inputs, tmp_path)  # which checks itself against the network
+    assert b'File "' not in (tmp_path / f"{name}.onnx").read_bytes()

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from talkspurt.runtime import MODELS
+from training import cnsc
 
 RECIPES = {  # in order: each network's examples are made with the ones before it
     "speech": "training.speech.recipe",
@@ -18,7 +19,7 @@ RECIPES = {  # in order: each network's examples are made with the ones before i
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with speech/, noise/, rir/ and turns/")
-    parser.add_argument("networks", nargs="*", help=f"some of {', '.join(RECIPES)} (default: all)")
+    parser.add_argument("networks", nargs="*", help=f"some of {', '.join(RECIPES)}, cnsc (default: all)")
     parser.add_argument("--checkpoints", type=Path, default=Path("build/checkpoints"))
     parser.add_argument("--models", type=Path, default=MODELS, help="where the ONNX files go")
     parser.add_argument("--seed", type=int, default=0)
@@ -27,11 +28,14 @@ def main() -> None:
     for size in sizes:
         parser.add_argument(f"--{size}", type=int, help="override the recipe, for a trial")
     options = parser.parse_args()
-    if unknown := set(options.networks) - set(RECIPES):
+    if unknown := set(options.networks) - {*RECIPES, "cnsc"}:
         parser.error(f"no such network: {', '.join(sorted(unknown))}")
 
+    if "cnsc" in options.networks or not options.networks:
+        cnsc.rebuild(options.data, options.models)
+
     # Imported late: every worker process loads this module again.
-    from training.export import export
+    from training.export import export_all
     from training.loop import train
 
     overrides = {size: getattr(options, size) for size in sizes if getattr(options, size)}
@@ -47,7 +51,7 @@ def main() -> None:
                 workers=options.workers,
                 start=network,
             )
-        export(network, recipe.inputs, options.models / f"{name}.onnx")
+        export_all(network, recipe.inputs, options.models)
 
 
 if __name__ == "__main__":

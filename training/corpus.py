@@ -41,6 +41,13 @@ class Corpus:
     responses: list[Clip]
 
     @cached_property
+    def voices_by_kind(self) -> dict[str, list[list[Clip]]]:
+        kinds = defaultdict(list)
+        for voice in self.voices:
+            kinds[voice[0].kind].append(voice)
+        return dict(kinds)
+
+    @cached_property
     def noises_by_kind(self) -> dict[str, list[Clip]]:
         kinds = defaultdict(list)
         for clip in self.noises:
@@ -67,8 +74,12 @@ def _rows(table: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
+def split_rows(table: Path, split: str) -> list[dict[str, str]]:
+    return [row for row in _rows(table) if row["split"] == split]
+
+
 def _clips(table: Path, kind: str, split: str) -> list[Clip]:
-    rows = [row for row in _rows(table) if row["split"] == split]
+    rows = split_rows(table, split)
     key = f"{table.parent.name}-{split}-{zlib.crc32(table.read_bytes()):08x}"
     samples, ends = (CACHE / f"{key}-{part}.npy" for part in ("samples", "ends"))
     if not ends.exists():

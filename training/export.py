@@ -11,6 +11,12 @@ from torch import nn
 Shape = tuple[int | str, ...]  # an axis with a name may have any length
 
 
+def export_all(network: nn.Module, inputs: dict[str, dict[str, Shape]], folder: Path) -> None:
+    """Write a network, or each part of a ModuleDict, to `folder`."""
+    for name, shapes in inputs.items():
+        export(network[name] if isinstance(network, nn.ModuleDict) else network, shapes, folder / f"{name}.onnx")
+
+
 def export(network: nn.Module, shapes: dict[str, Shape], path: Path) -> None:
     """Write `network` to `path`, once the export has given the same outputs on random inputs of these `shapes`."""
     network = network.to("cpu", memory_format=torch.contiguous_format).eval()
@@ -23,6 +29,8 @@ def export(network: nn.Module, shapes: dict[str, Shape], path: Path) -> None:
     }
     model = torch.onnx.export(network, kwargs=inputs, dynamic_shapes=free, verbose=False).model_proto
     graph = model.graph
+    if not named:
+        _drop_idle_moves(graph)
     del graph.value_info[:]
     for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del part.metadata_props[:]  # stack traces, with the paths of the machine that trained
@@ -36,3 +44,25 @@ def export(network: nn.Module, shapes: dict[str, Shape], path: Path) -> None:
         np.testing.assert_allclose(ours, theirs.numpy(), rtol=1e-2, atol=1e-2)
     path.parent.mkdir(parents=True, exist_ok=True)
     onnx.save(model, path)
+
+
+def _drop_idle_moves(graph: onnx.GraphProto) -> None:
+    """In a network that runs on one step, most slices and transposes move nothing, yet cost a tenth of its time."""
+    shapes = {
+        value.name: [axis.dim_value for axis in value.type.tensor_type.shape.dim]
+        for value in (*graph.input, *graph.value_info, *graph.output)
+    }
+    for node in graph.node:
+        before, after = shapes.get(node.input[0]), shapes.get(node.output[0])
+        if node.op_type == "Slice" and before == after is not None:
+            node.CopyFrom(onnx.helper.make_node("Identity", node.input[:1], node.output))
+        elif node.op_type == "Transpose" and before:
+            moved = [axis for axis in node.attribute[0].ints if before[axis] > 1]
+            if moved == sorted(moved):
+                graph.initializer.append(onnx.numpy_helper.from_array(np.array(after), f"{node.output[0]}_shape"))
+                node.CopyFrom(
+                    onnx.helper.make_node("Reshape", [node.input[0], graph.initializer[-1].name], node.output)
+                )
+    used = {name for node in graph.node for name in node.input}
+    for unused in [weights for weights in graph.initializer if weights.name not in used]:
+        graph.initializer.remove(unused)

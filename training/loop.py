@@ -33,7 +33,7 @@ class Recipe:
     network: Callable[[], nn.Module]
     examples: Callable[[Corpus, Generator], list[Example]]  # one job of a worker
     loss: Loss
-    inputs: dict[str, Shape]
+    inputs: dict[str, dict[str, Shape]]  # by model file; several files are the parts of a ModuleDict
     rounds: int
     jobs: int  # per round
     steps: int  # per round
@@ -41,6 +41,7 @@ class Recipe:
     batch: int  # examples
     learning_rate: float
     weight_decay: float = 0.05
+    batch_statistics: float = 0.7  # share of the rounds; fixed statistics need a low learning rate, or units die
 
 
 def train(
@@ -82,7 +83,7 @@ def train(
             fresh = _batches(memory[-1], recipe.batch, min(recipe.steps, 30), rng)
             unseen = [evaluate(recipe.loss, network.eval(), batch) for batch in fresh]
         # Batches differ in shape and kind, so the end of training uses the fixed statistics that users get.
-        _set_training(network, batch_statistics=start is None and number < 0.7 * recipe.rounds)
+        _set_training(network, batch_statistics=number < recipe.batch_statistics * recipe.rounds)
         losses, began = [], time.monotonic()
         remembered = [example for each in memory for example in each]
         for step, batch in enumerate(_batches(remembered, recipe.batch, recipe.steps, rng)):

@@ -100,9 +100,11 @@ def coloured_noise(samples: int, rng: Generator) -> Floats:
     return normalised(fft.irfft(spectrum * shape, size)[:samples])
 
 
-def recorded_noise(clips: Sequence[Clip], samples: int, rng: Generator) -> Floats:
+def recorded_noise(
+    clips: Sequence[Clip], samples: int, rng: Generator, *, speeds: tuple[float, float] = (0.65, 1.5)
+) -> Floats:
     """One clip looped, or several in a row, often at another speed."""
-    speed = log_uniform(0.65, 1.5, rng) if rng.random() < 0.6 else 1
+    speed = log_uniform(*speeds, rng) if rng.random() < 0.6 else 1
     needed = int(samples * speed) + 64
     loop, clip, parts = rng.random() < 0.6, pick(clips, rng), []
     start = rng.integers(len(clip.pcm) // 2 + 1)
@@ -135,10 +137,13 @@ def notes(samples: int, rng: Generator) -> Floats:
     harmonics = rng.integers(2, 40)
     timbre = gain(rng.normal(0, 7, harmonics)) / np.arange(1, harmonics + 1) ** rng.uniform(0.3, 2)
     table = fft.irfft(np.r_[0, timbre * np.exp(6.3j * rng.random(harmonics))], 4096).astype(np.float32)
-    beat, root = log_uniform(0.09, 3, rng), log_uniform(50, 900, rng)
+    beat, root = log_uniform(0.09, 3, rng), log_uniform(45, 900, rng)
     lengths = (beat * RATE * rng.choice([1, 1, 2, 3], int(samples / RATE / beat) + 1)).astype(int) + 1
     semitones = np.repeat(rng.integers(-7, 8, len(lengths)), lengths)[:samples].astype(np.float32)
     semitones += log_uniform(0.02, 1.5, rng) * wander(samples, log_uniform(0.3, 14, rng), rng)
+    if rng.random() < 0.35:  # vibrato, or a siren's sweep
+        turns = log_uniform(0.2, 8, rng) * (2 * np.pi / RATE)
+        semitones += log_uniform(0.1, 5, rng) * np.sin(np.arange(samples, dtype=np.float32) * np.float32(turns))
     phase = np.cumsum(np.exp2(semitones / 12) * (root * 4096 / RATE), dtype=np.float64).astype(np.int64)
     age = (np.arange(samples) - np.repeat(np.cumsum(lengths) - lengths, lengths)[:samples]).astype(np.float32)
     envelope = np.minimum(1, age / log_uniform(30, 2000, rng)) * np.exp(-age * rng.uniform(0, 3) / beat / RATE)

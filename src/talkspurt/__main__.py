@@ -6,9 +6,12 @@ import os
 def main() -> None:
     # As NumPy loads, OpenBLAS starts a thread per core, and they spin for a while. No command uses them.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    from talkspurt.cli import run
+    try:
+        from talkspurt.cli import run
 
-    run()
+        run()
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
 
 
 if __name__ == "__main__":

@@ -1,17 +1,28 @@
 """The result of every method: who speaks when."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from talkspurt.arrays import Doubles, Floats
 from talkspurt.errors import TalkspurtError
-from talkspurt.segments import SegmentRules, find_spans
+from talkspurt.rules import SLACK, SegmentRules
+from talkspurt.segments import bridged, find_spans, shaped
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from talkspurt.audio.source import Audio
+    from talkspurt.turns import Statistics
 
 SPEECH = "speech"  # the one speaker of a result that does not tell people apart
 UNNAMED = "audio"  # the name of a recording that came from no file
+_WHISPER_CLIP = 29.99  # seconds; the batched pipeline reads 30 of each clip, and rounds its ends to samples
+_WHISPER_PAUSE = 1.0  # seconds; each clip costs a whole pass of the encoder, so sentences stay together
+_LABEL_STEP = 0.01  # seconds
 
 
 class Segment(NamedTuple):
@@ -105,6 +116,59 @@ class Activity:
             for start, end in find_spans(row, self.frame_step, self.duration, rules).round(6).tolist()
         ]
         return replace(self, segments=sorted(segments), rules=rules)
+
+    def spans(self) -> dict[str, Doubles]:
+        """Each speaker's (segments, 2) starts and ends, in order."""
+        found: dict[str, list[tuple[float, float]]] = {speaker: [] for speaker in self.speakers}
+        for start, end, speaker in sorted(self.segments):
+            found.setdefault(speaker, []).append((start, end))
+        return {speaker: np.array(own, float).reshape(-1, 2) for speaker, own in found.items()}
+
+    def anyone(self, pad: float = 0.0) -> Doubles:
+        """The (spans, 2) starts and ends of the stretches within `pad` seconds of anyone's speech."""
+        spans = np.array(sorted(segment[:2] for segment in self.segments), float).reshape(-1, 2)
+        return bridged(np.maximum(spans + np.array([-pad, pad]), 0), SLACK)
+
+    def clip_timestamps(self, *, batched: bool = False, pad: float = 0.2) -> list[float] | list[dict[str, float]]:
+        """The `clip_timestamps` for faster-whisper's `WhisperModel` or, if `batched`, its batched pipeline."""
+        rules = SegmentRules(min_speech=0, min_silence=_WHISPER_PAUSE, pad=pad, max_speech=_WHISPER_CLIP)
+        clips = shaped(self.anyone(), self.duration, rules, *self.likeliest()).round(3).tolist()
+        clips = clips or [[0.0, 0.0]]  # an empty list would stand for the whole recording
+        return [{"start": start, "end": end} for start, end in clips] if batched else np.ravel(clips).tolist()
+
+    def likeliest(self) -> tuple[Floats, float]:
+        """The probability that anyone speaks, with its frame step. Labels from a file give a constant."""
+        if self.probabilities is None or self.frame_step is None:
+            return np.ones(1, np.float32), _LABEL_STEP
+        return self.probabilities.max(axis=0, initial=0), self.frame_step
+
+    # These four are the doors to the layers above, which import this module; so they import when called.
+
+    def statistics(self) -> "dict[str, Statistics]":
+        """Each speaker's talk time, turns, overlaps and gaps."""
+        from talkspurt.turns import statistics
+
+        return statistics(self)
+
+    def plot(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        audio: "Audio | Sequence[Audio] | None" = None,
+        sample_rate: float | None = None,
+    ) -> "Figure":
+        """A matplotlib figure of the audio, the probabilities and each speaker's lane, saved if `path` is given.
+
+        Files are read again by their paths; arrays are shown if they are given again as `audio`.
+        """
+        from talkspurt.pictures.plot import plot
+
+        return plot(self, path, audio, sample_rate)
+
+    def _repr_html_(self) -> str | None:
+        from talkspurt.pictures.timeline import timeline
+
+        return timeline(self)
 
     def write(self, path: str | os.PathLike[str], *, format: str | None = None) -> None:
         """Save the segments atomically, in `format` or else in the one that the suffix stands for."""

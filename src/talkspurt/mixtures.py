@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talkspurt.arrays import Doubles, Flags, Floats, Integers
+from talkspurt.arrays import Flags, Floats, Integers
 from talkspurt.segments import bridged, true_runs
 from talkspurt.spectra import RATE
 
@@ -29,15 +29,15 @@ def speech_spans(utterance: Floats) -> Integers:
     runs = true_runs(active)
     strong = np.cumsum(np.append(False, level > loud - _SYLLABLE_DB))
 
-    def with_syllable(spans: Doubles) -> Doubles:
-        starts, stops = spans.astype(np.intp).T
+    def with_syllable(spans: Integers) -> Integers:
+        starts, stops = spans.T
         return spans[strong[stops] - strong[starts] >= _SHORTEST_SYLLABLE]
 
-    words = with_syllable(bridged(runs.astype(float), _CLOSURE))
+    words = with_syllable(bridged(runs, _CLOSURE))
     if not len(words):
         return np.empty((0, 2), np.intp)
     inside = runs[(runs[:, 0] >= words[0, 0]) & (runs[:, 1] <= words[-1, 1])]
-    return with_syllable(bridged(inside.astype(float), _BRIDGED_PAUSE)).astype(np.intp) * _LABEL_HOP
+    return with_syllable(bridged(inside, _BRIDGED_PAUSE)) * _LABEL_HOP
 
 
 def span_mask(spans: Integers, samples: int) -> Flags:

@@ -10,7 +10,7 @@ _listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
 
 
 @contextmanager
-def listening(listener: Listener) -> Iterator[None]:
+def listening(listener: Listener | None) -> Iterator[None]:
     """Call `listener(stage, done, total)` for all work done inside the block."""
     token = _listener.set(listener)
     try:

@@ -16,8 +16,22 @@ from talkspurt.errors import TalkspurtError
 
 MODELS = Path(__file__).parent / "models"
 
+_USUAL_THREADS = 4
 _threads: ContextVar[int] = ContextVar("threads", default=1)
 _blas = cache(ThreadpoolController)
+
+
+def usable_cores(wanted: int | None, option: str = "threads") -> int:
+    """How many of the `wanted` cores this process has; None stands for all."""
+    if wanted is not None and (not isinstance(wanted, Integral) or wanted < 1):
+        raise TalkspurtError(f"{option} must be a whole number of at least 1, not {wanted!r}")
+    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(int(wanted or available), available)
+
+
+def usable_threads(threads: int | None) -> int:
+    """The cores for one recording. More than a few gain nothing, so they are taken only if asked for."""
+    return usable_cores(_USUAL_THREADS if threads is None else threads)
 
 
 @contextmanager
@@ -26,9 +40,7 @@ def limit_threads(threads: int) -> Iterator[None]:
 
     BLAS gets one: our matrix products are small, and its idle threads spin.
     """
-    if not isinstance(threads, Integral) or threads < 1:
-        raise TalkspurtError(f"threads must be a whole number of at least 1, not {threads!r}")
-    token = _threads.set(min(int(threads), os.cpu_count() or 1))
+    token = _threads.set(threads)
     try:
         with _blas().limit(limits=1, user_api="blas"):
             yield
@@ -40,6 +52,23 @@ def run_network(name: str, **inputs: Floats) -> list[Floats]:
     """The outputs of the shipped network `name`, which loads once per process."""
     outputs: list[Floats] = _session(MODELS / f"{name}.onnx", _threads.get()).run(None, inputs)
     return outputs
+
+
+class BoundNetwork:
+    """A shipped network that reads and writes the same arrays on every run, which saves a quarter of a small one."""
+
+    def __init__(self, name: str, inputs: dict[str, Floats], outputs: list[Floats]) -> None:
+        from onnxruntime import OrtValue
+
+        self._session, self._arrays = _session(MODELS / f"{name}.onnx", 1), (inputs, outputs)
+        self._binding = self._session.io_binding()
+        for key, values in inputs.items():  # on the CPU, an OrtValue shares its array's memory
+            self._binding.bind_ortvalue_input(key, OrtValue.ortvalue_from_numpy(values))
+        for output, values in zip(self._session.get_outputs(), outputs, strict=True):
+            self._binding.bind_ortvalue_output(output.name, OrtValue.ortvalue_from_numpy(values))
+
+    def run(self) -> None:
+        self._session.run_with_iobinding(self._binding)
 
 
 @cache

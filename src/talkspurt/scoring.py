@@ -4,17 +4,16 @@ Times are exact, with no frames. Overlapping speech is scored. A collar is a tot
 side of every reference boundary. Without regions to score, the span from the first label to the last counts.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from talkspurt.activity import Activity
-from talkspurt.arrays import Doubles
+from talkspurt.arrays import Doubles, Integers
 from talkspurt.errors import TalkspurtError
 from talkspurt.maths.assignment import best_matching
-from talkspurt.segments import bridged
+from talkspurt.segments import bridged, true_runs
 
 MAX_SPEAKERS = 1000
 
@@ -69,6 +68,30 @@ def score(
     reference: Activity, result: Activity, *, collar: float = 0.0, uem: Sequence[tuple[float, float]] | None = None
 ) -> Score:
     """Compare `result` with `reference` in the (start, end) regions of `uem`, less the collars."""
+    _, seconds, true, found, right = _compare(reference, result, collar, uem)
+    return Score(
+        speech=float(seconds @ (true > 0)),
+        silence=float(seconds @ (true == 0)),
+        missed=float(seconds @ ((true > 0) & (found == 0))),
+        false_alarm=float(seconds @ ((true == 0) & (found > 0))),
+        speaker_time=float(seconds @ true),
+        speaker_missed=float(seconds @ np.maximum(true - found, 0)),
+        speaker_false_alarm=float(seconds @ np.maximum(found - true, 0)),
+        confusion=float(seconds @ (np.minimum(true, found) - right)),
+    )
+
+
+def error_spans(reference: Activity, result: Activity) -> dict[str, Doubles]:
+    """Where the three kinds of error that make up the DER lie."""
+    edges, _, true, found, right = _compare(reference, result, 0, None)
+    kinds = {"missed": true > found, "false alarm": found > true, "confused": np.minimum(true, found) > right}
+    return {kind: edges[true_runs(flags)] for kind, flags in kinds.items()}
+
+
+def _compare(
+    reference: Activity, result: Activity, collar: float, uem: Sequence[tuple[float, float]] | None
+) -> tuple[Doubles, Doubles, Integers, Integers, Integers]:
+    """The edges of all labels; and between them the seconds scored, and how many speak, are found, and match."""
     if not 0 <= collar < np.inf:
         raise TalkspurtError(f"collar must be zero or more seconds, not {collar!r}")
     truths, guesses = _by_speaker(reference), _by_speaker(result)
@@ -80,7 +103,7 @@ def score(
     collars = boundaries + np.array([-collar, collar]) / 2
     edges = np.unique(np.concatenate([labelled, regions, collars]))
 
-    def cover(spans: Doubles) -> np.ndarray:
+    def cover(spans: Doubles) -> Integers:
         """How many spans cover each stretch between two edges."""
         opened, closed = (np.bincount(np.searchsorted(edges, side), minlength=len(edges)) for side in spans.T)
         return np.cumsum(opened - closed)[:-1]
@@ -92,23 +115,15 @@ def score(
     for row, spans in zip(together, truths, strict=True):
         running = np.concatenate([[0], np.cumsum(seconds * cover(spans))])
         row[:] = [np.diff(running[place]).sum() for place in places]
-    return Score(
-        speech=float(seconds @ (true > 0)),
-        silence=float(seconds @ (true == 0)),
-        missed=float(seconds @ ((true > 0) & (found == 0))),
-        false_alarm=float(seconds @ ((true == 0) & (found > 0))),
-        speaker_time=float(seconds @ true),
-        speaker_missed=float(seconds @ np.maximum(true - found, 0)),
-        speaker_false_alarm=float(seconds @ np.maximum(found - true, 0)),
-        confusion=max(round(float(seconds @ np.minimum(true, found)) - best_matching(together), 9), 0.0),
-    )
+    right = np.zeros_like(true)
+    for truth, guess in zip(*best_matching(together), strict=True):
+        right += cover(truths[truth]) * cover(guesses[guess])
+    return edges, seconds, true, found, right
 
 
 def _by_speaker(activity: Activity) -> list[Doubles]:
     """Each speaker's spans; nobody overlaps themselves."""
-    spans = defaultdict(list)
-    for start, end, speaker in sorted(activity.segments):
-        spans[speaker].append((start, end))
+    spans = [bridged(own, 0) for own in activity.spans().values() if len(own)]
     if len(spans) > MAX_SPEAKERS:
         raise TalkspurtError(f"{activity.name}: {len(spans)} speakers are more than the limit of {MAX_SPEAKERS}")
-    return [bridged(np.array(own, float), 0) for own in spans.values()]
+    return spans

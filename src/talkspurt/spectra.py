@@ -7,7 +7,6 @@ ceil(n / HOP) frames. Spectra and bands are laid out (..., frames, bins) and (..
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from talkspurt.arrays import Complexes, Floats
 
@@ -16,25 +15,53 @@ WINDOW = 512  # samples
 HOP = 256  # samples
 FRAME_STEP = HOP / RATE  # seconds
 BANDS = 64
+BARK_BANDS = 22
 
 _MARGIN = (WINDOW - HOP) // 2  # samples that a window reaches beyond its frame, on each side
-_FIRST_BIN = 2  # a periodic Hann window confines a DC offset to bins 0 and 1
+FIRST_BIN = 2  # a periodic Hann window confines a DC offset to bins 0 and 1
 _BATCH = 256  # frames transformed at once, over all channels, so that the work stays in the cache
 
-HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+
+def hann(size: int) -> Floats:
+    return np.hanning(size + 1)[:-1].astype(np.float32)
 
 
 def _mel_filters() -> Floats:
     """(bins, BANDS) triangles, evenly spaced in mel, each summing to one."""
     hertz = np.fft.rfftfreq(WINDOW, 1 / RATE)
     mel = np.log1p(hertz / 700)
-    edges = np.linspace(mel[_FIRST_BIN - 1], mel[-1], BANDS + 2)
+    edges = np.linspace(mel[FIRST_BIN - 1], mel[-1], BANDS + 2)
     filters = np.maximum(0, 1 - np.abs(mel[:, None] - edges[1:-1]) / (edges[1] - edges[0]))
-    filters[:_FIRST_BIN] = 0
+    filters[:FIRST_BIN] = 0
     return np.asarray(filters / filters.sum(axis=0), np.float32)
 
 
+def _bark_filters() -> Floats:
+    """(bins, BARK_BANDS) means over Zwicker's critical bands; the last one ends at 8 kHz."""
+    edges = [100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700, 3150, 3700, 4400]
+    bands = np.searchsorted([*edges, 5300, 6400, 7700], np.fft.rfftfreq(WINDOW, 1 / RATE), side="right")
+    filters = np.eye(BARK_BANDS, dtype=np.float32)[bands]
+    filters[:FIRST_BIN] = 0
+    return filters / filters.sum(axis=0)
+
+
+HANN = hann(WINDOW)
 MEL_FILTERS = _mel_filters()
+BARK_FILTERS = _bark_filters()
+
+
+def _mel_groups() -> Iterator[tuple[slice, slice, Floats]]:
+    """The bins, bands and weights of each sixteen mel bands, which leaves out most of the filters' zeros."""
+    for first in range(0, BANDS, 16):
+        used = np.flatnonzero(MEL_FILTERS[:, first : first + 16].any(axis=1))
+        bins, bands = slice(used[0], used[-1] + 1), slice(first, first + 16)
+        yield bins, bands, MEL_FILTERS[bins, bands].copy()
+
+
+_MEL_GROUPS = list(_mel_groups())
+# glibc hands freed memory back to the system, to be faulted in again, unless a larger block was freed before.
+# In a fresh process that triples the transform's time. This block is never touched, so it costs nothing.
+np.empty(4 << 20, np.uint8)
 
 
 def stream_spectra(blocks: Iterable[Floats]) -> Iterator[Complexes]:
@@ -44,32 +71,44 @@ def stream_spectra(blocks: Iterable[Floats]) -> Iterator[Complexes]:
         step = max(16, _BATCH * block.shape[-1] // max(block.size, 1)) * HOP
         for start in range(0, block.shape[-1], step):
             if pending is None:
-                pending = np.repeat(block[..., :1], _MARGIN, axis=-1)
-            pending = np.concatenate([pending, block[..., start : start + step]], axis=-1)
-            if pending.shape[-1] >= WINDOW:
+                pending = block[..., :1].repeat(_MARGIN, axis=-1)
+            elif pending.shape[-1] >= max(step, WINDOW):
                 spectra = _transform(pending)
                 pending = pending[..., spectra.shape[-2] * HOP :]
                 yield spectra
+            pending = np.concatenate([pending, block[..., start : start + step]], axis=-1)
     if pending is not None:
         missing = -(pending.shape[-1] - _MARGIN) % HOP + _MARGIN
-        yield _transform(np.concatenate([pending, np.repeat(pending[..., -1:], missing, axis=-1)], axis=-1))
+        yield _transform(np.concatenate([pending, pending[..., -1:].repeat(missing, axis=-1)], axis=-1))
 
 
 def _transform(samples: Floats) -> Complexes:
-    frames = sliding_window_view(samples, WINDOW, axis=-1)[..., ::HOP, :]
+    samples = np.ascontiguousarray(samples)
+    *leading, length = samples.shape
+    shape, strides = (*leading, (length - WINDOW) // HOP + 1, WINDOW), samples.strides
+    frames = np.ndarray(shape, samples.dtype, samples.data, 0, (*strides[:-1], HOP * strides[-1], strides[-1]))
     # With the default norm NumPy scales by an integer 1, which sends float32 input down its float64 loop.
     spectra: Complexes = np.fft.rfft(frames * HANN, norm="ortho")  # type: ignore[assignment]
     return spectra
 
 
-def band_powers(spectra: Complexes) -> Floats:
-    """The mean power in each mel band."""
+def band_powers(spectra: Complexes, filters: Floats = MEL_FILTERS) -> Floats:
+    """The mean power in each band."""
     powers = np.abs(spectra)
     powers *= powers
-    bands: Floats = powers @ MEL_FILTERS
-    return bands
+    if filters is not MEL_FILTERS:
+        return powers @ filters
+    found = np.empty((*powers.shape[:-1], BANDS), powers.dtype)
+    for bins, bands, weights in _MEL_GROUPS:
+        np.matmul(powers[..., bins], weights, out=found[..., bands])
+    return found
 
 
-def bands_of(samples: Floats) -> Floats:
+def stream_bands(blocks: Iterable[Floats], filters: Floats = MEL_FILTERS) -> Iterator[Floats]:
+    """The band powers of consecutive (..., samples) blocks, a few frames at a time."""
+    return (band_powers(spectra, filters) for spectra in stream_spectra(blocks))
+
+
+def bands_of(samples: Floats, filters: Floats = MEL_FILTERS) -> Floats:
     """The band powers of a whole, non-empty (..., samples) array."""
-    return np.concatenate([band_powers(spectra) for spectra in stream_spectra([samples])], axis=-2)
+    return np.concatenate(list(stream_bands([samples], filters)), axis=-2)

@@ -1,10 +1,11 @@
 """Running a network of finite reach over a stream of frames, so that the joins do not show."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from talkspurt.arrays import Floats
+from talkspurt.parallel import mapped
 
 
 def overlapping(chunks: Iterable[Floats], size: int, context: int) -> Iterator[tuple[Floats, slice]]:
@@ -25,3 +26,9 @@ def overlapping(chunks: Iterable[Floats], size: int, context: int) -> Iterator[t
             frames, before = held[0].shape[1], context
     if frames:
         yield np.concatenate(held, axis=1), slice(before, frames)
+
+
+def scored(chunks: Iterable[Floats], size: int, context: int, score: Callable[[Floats, slice], Floats]) -> Floats:
+    """The `score` of each window's kept frames, joined along the last axis. Windows may be scored side by side."""
+    parts = list(mapped(lambda each: score(*each), overlapping(chunks, size, context)))
+    return np.concatenate(parts, axis=-1) if parts else np.empty(0, np.float32)

@@ -42,9 +42,11 @@ STAGES = [
         examples,
         loss,
         inputs={
-            "tracks": (1, "rows", "tracks", TRACK_FEATURES),
-            "pairs": (1, "rows", "rows", PAIR_FEATURES),
-            "weights": (1, "rows"),
+            "grouping": {
+                "tracks": (1, "rows", "tracks", TRACK_FEATURES),
+                "pairs": (1, "rows", "rows", PAIR_FEATURES),
+                "weights": (1, "rows"),
+            }
         },
         rounds=18,
         jobs=350,

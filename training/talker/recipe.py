@@ -29,7 +29,7 @@ _BROAD = Recipe(
     TalkerNetwork,
     examples,
     loss,
-    inputs={"evidence": (1, "talkers", "frames", PLANES, COARSE), "others": (1, "talkers", "talkers")},
+    inputs={"talker": {"evidence": (1, "talkers", "frames", PLANES, COARSE), "others": (1, "talkers", "talkers")}},
     rounds=15,
     jobs=320,
     steps=1500,
@@ -48,5 +48,6 @@ _POLISH = replace(
     remembered=6,
     batch=4,
     learning_rate=8e-4,
+    batch_statistics=0,
 )
 STAGES = [_BROAD, _POLISH]

@@ -1,6 +1,5 @@
 """Opening a media file in PyAV, safely and as often as needed."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import av.logging
 from av.container import InputContainer
 
 from talkspurt.audio import framing
+from talkspurt.audio.shared import Cursor
 from talkspurt.errors import TalkspurtError
 
 _OPTIONS = {
@@ -26,12 +26,9 @@ _level_before: int | None = None
 class MediaFile:
     """A seekable binary file that holds audio."""
 
-    def __init__(self, file: IO[bytes], name: str) -> None:
+    def __init__(self, file: IO[bytes], name: str, verdict: framing.Verdict) -> None:
         self.name = name
-        self._file = file
-        if not file.seek(0, os.SEEK_END):
-            raise TalkspurtError(f"{name}: the file is empty")
-        verdict = framing.inspect(file)
+        self._file, self._turn = file, threading.Lock()
         if verdict == "cut":
             raise self.damaged("it is cut short")
         # Formats, as FFmpeg names them, whose streams' lengths are declared and not estimated
@@ -41,7 +38,9 @@ class MediaFile:
     def open(self) -> InputContainer:
         """A new demuxer with its own position in the file."""
         try:
-            return av.open(_Cursor(self._file), "r", container_options=self._options, metadata_errors="replace")
+            return av.open(
+                Cursor(self._file, self._turn), "r", container_options=self._options, metadata_errors="replace"
+            )
         except (av.FFmpegError, OSError) as error:
             raise TalkspurtError(
                 f"{self.name}: not an audio or video file, or its header is damaged ({error.strerror})"
@@ -49,31 +48,6 @@ class MediaFile:
 
     def damaged(self, cause: str) -> TalkspurtError:
         return TalkspurtError(f"{self.name}: the file is damaged: {cause}")
-
-
-class _Cursor:
-    """One reader's view of a shared file. It has no name, so content alone decides the format."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._position = 0
-
-    def read(self, size: int) -> bytes:
-        self._file.seek(self._position)
-        data = self._file.read(size)
-        self._position += len(data)
-        return data
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        size = self._file.seek(0, os.SEEK_END)
-        target = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: size}[whence]
-        if target < 0:
-            return -1
-        self._position = target
-        return target
-
-    def tell(self) -> int:
-        return self._position
 
 
 @contextmanager

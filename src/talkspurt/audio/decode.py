@@ -8,18 +8,21 @@ from typing import Any
 import av
 import numpy as np
 from av.container import InputContainer
+from numpy.typing import DTypeLike
 
 from talkspurt.arrays import Floats
 from talkspurt.audio.container import MediaFile, logged_errors
-from talkspurt.audio.samples import BLOCK, as_floats, check_limits, resampled
+from talkspurt.audio.samples import BLOCK, LOUDEST, Depth, as_floats, check_limits, resampled
 from talkspurt.errors import TalkspurtError
+from talkspurt.parallel import ahead
+from talkspurt.spectra import RATE
 
+_AHEAD = 8  # blocks that another thread decodes at a time
 _JITTER = 0.03  # seconds; timestamps stray this far from the sample count without there being a gap
 _RESTART = 1.0  # seconds; a clock that steps back further has restarted, as in files joined end to end
 _SHORTFALL = 0.25  # seconds that a whole stream may lack of its declared length, for codec delay and padding
 _PADDING = 8192  # bytes of junk that may end an MP3 of unknown length
 _FRAMING = 1024  # bytes that a Matroska file may put between two packets
-_LOUDEST = 1e12  # beyond this, float samples are garbage, and their powers overflow
 _TIMELINES = ("matroska", "mov")  # formats whose time zero means something; elsewhere the first sample is zero
 _TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")  # metadata, which MP3 demuxing hands over as if it were sound
 _log = logging.getLogger("talkspurt")
@@ -44,7 +47,7 @@ class StreamChannels:
 
     def __init__(self, media: MediaFile, container: InputContainer, stream: av.AudioStream) -> None:
         self._media, self._index, self._format = media, stream.index, container.format.name
-        self.count = stream.codec_context.channels
+        self.count, self.rate, self.depth = stream.codec_context.channels, float(stream.rate), _depth(stream)
         if stream.duration and stream.time_base:
             self.duration = float(stream.duration * stream.time_base)
         else:
@@ -52,22 +55,22 @@ class StreamChannels:
         self._declared = self.duration if stream.duration and self._format.startswith(media.declaring) else 0
         check_limits(media.name, stream.rate, self.count, self._declared)
 
-    def blocks(self) -> Iterator[Floats]:
-        for rate, run in groupby(self._timed_blocks(), key=lambda timed: timed[0]):
-            yield from resampled((block for _, block in run), rate, self.count)
+    def blocks(self, rate: float = RATE, kind: DTypeLike = np.float32) -> Iterator[Floats]:
+        for own, run in groupby(ahead(self._timed_blocks(kind), _AHEAD), key=lambda timed: timed[0]):
+            yield from resampled((block for _, block in run), own, rate)
 
-    def _timed_blocks(self) -> Iterator[tuple[int, Floats]]:
+    def _timed_blocks(self, kind: DTypeLike) -> Iterator[tuple[int, Floats]]:
         """Gapless blocks with their sample rates, which may change along the way."""
         position = restart = 0.0  # seconds
-        for start, rate, block in self._runs():
-            ahead = start + restart - position
-            check_limits(self._media.name, rate, self.count, position + ahead)
-            if ahead < -_RESTART and position:
-                restart -= ahead
-            elif abs(ahead) > (_JITTER if position else 0):
-                missing = round(ahead * rate)
+        for start, rate, block in self._runs(kind):
+            early = start + restart - position
+            check_limits(self._media.name, rate, self.count, position + early)
+            if early < -_RESTART and position:
+                restart -= early
+            elif abs(early) > (_JITTER if position else 0):
+                missing = round(early * rate)
                 for done in range(0, missing, BLOCK):
-                    yield rate, np.zeros((self.count, min(BLOCK, missing - done)), np.float32)
+                    yield rate, np.zeros((self.count, min(BLOCK, missing - done)), kind)
                 position += max(missing, 0) / rate
                 block = block[:, max(-missing, 0) :]
             position += block.shape[1] / rate
@@ -78,7 +81,7 @@ class StreamChannels:
             raise self._media.damaged(f"it ends at {position:.1f} s of {self._declared:.1f} s")
         self.duration = round(position, 9)
 
-    def _runs(self) -> Iterator[tuple[float, int, Floats]]:
+    def _runs(self, kind: DTypeLike) -> Iterator[tuple[float, int, Floats]]:
         """The start time, rate and samples of each run of frames that follow on from each other."""
         with logged_errors() as errors:
             container = self._media.open()
@@ -98,7 +101,7 @@ class StreamChannels:
                 if self._format == "flac" and end > origin and start - end > _JITTER:  # it has no gaps of its own
                     raise self._media.damaged(f"frames are missing at {end - origin:.1f} s")
                 end = start + joined.samples / joined.sample_rate
-                yield start - origin, joined.sample_rate, self._samples(joined)
+                yield start - origin, joined.sample_rate, self._samples(joined, kind)
 
     def _check_log(self, errors: list[tuple[int, str, str]], seconds: float) -> None:
         """Raise what the demuxer complained of. FLAC's decoder has the same name, and complains of mere tags."""
@@ -140,15 +143,27 @@ class StreamChannels:
         if junk > (_PADDING if self._format == "mp3" else 0) and not self._declared:
             raise self._media.damaged(f"it cannot be decoded beyond {seconds:.1f} s")
 
-    def _samples(self, frame: av.AudioFrame) -> Floats:
+    def _samples(self, frame: av.AudioFrame, kind: DTypeLike) -> Floats:
         raw, channels = frame.to_ndarray(), frame.layout.nb_channels
         raw = raw if frame.format.is_planar else raw.reshape(-1, channels).T
-        if raw.dtype.kind == "f" and not max(raw.max(), -raw.min()) < _LOUDEST:
+        if raw.dtype.kind == "f" and not max(raw.max(), -raw.min()) < LOUDEST:
             raise TalkspurtError(f"{self._media.name}: holds NaN or infinite samples")
-        samples = as_floats(raw)
+        samples = as_floats(raw, kind)
         if channels != self.count:  # broadcasts and joined files change their layout part-way
             return np.repeat(samples.mean(axis=0, keepdims=True), self.count, axis=0)
         return samples
+
+
+def _depth(stream: av.AudioStream) -> Depth:
+    context = stream.codec_context
+    decoded = context.format.packed.name if context.format else "flt"
+    if decoded == "s32":  # which is also how 24 bits are decoded
+        header = context.extradata or b""
+        wide = context.name == "flac" and len(header) >= 14 and header[12] & 1 and header[13] >> 4 > 7  # RFC 9639
+        return "s32" if wide or "32" in context.name or context.name == "wavpack" else "s24"
+    if decoded == "flt":
+        return "f32" if context.name.startswith(("pcm", "wavpack")) else "lossy"
+    return "u8" if decoded == "u8" else "s16" if decoded == "s16" else "f64"
 
 
 def _skipped(before: "av.Packet[Any]", after: "av.Packet[Any]") -> bool:

@@ -29,8 +29,8 @@ class Recorder:
 @contextmanager
 def open_recorders(audio: Audio | Sequence[Audio], sample_rate: float | None) -> Iterator[list[Recorder]]:
     """Each file or array as a recorder. A stereo stream is one microphone, unless it is all there is."""
-    several = isinstance(audio, list | tuple) and not (len(audio) and isinstance(audio[0], int | float))
-    inputs = cast(Sequence[Audio], audio if several else [audio])
+    inputs = as_list(audio)
+    several = inputs is audio
     _check_count(len(inputs))
     with ExitStack() as cleanup:
         sources = [
@@ -66,6 +66,12 @@ def open_recorders(audio: Audio | Sequence[Audio], sample_rate: float | None) ->
             replace(recorder, tracks=tuple(replace(track, name=next(distinct)) for track in recorder.tracks))
             for recorder in recorders
         ]
+
+
+def as_list(audio: Audio | Sequence[Audio]) -> Sequence[Audio]:
+    """One input for each recorder. A list of numbers is a single one."""
+    several = isinstance(audio, list | tuple) and not (len(audio) and isinstance(audio[0], int | float))
+    return cast(Sequence[Audio], audio if several else [audio])
 
 
 def made_unique(names: Iterable[str]) -> list[str]:

@@ -3,11 +3,11 @@
 import io
 import os
 import shutil
+import wave
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from numbers import Integral
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TypeAlias, cast
 
@@ -16,9 +16,12 @@ from numpy.typing import ArrayLike
 from talkspurt import progress
 from talkspurt.activity import UNNAMED
 from talkspurt.arrays import Floats
+from talkspurt.audio import framing
 from talkspurt.audio.array import ArrayChannels
-from talkspurt.audio.samples import Channels, side_by_side
+from talkspurt.audio.plain_wav import PlainWav
+from talkspurt.audio.samples import Channels, Recorded, side_by_side
 from talkspurt.errors import TalkspurtError
+from talkspurt.files import unreadable
 from talkspurt.spectra import RATE
 
 Audio: TypeAlias = str | os.PathLike[str] | IO[bytes] | ArrayLike
@@ -31,10 +34,12 @@ class Source:
     name: str
     file: str | None
     streams: Sequence[Channels]
+    recorded: Sequence[Recorded]  # all streams, whichever of them are heard
+    reported: bool = True  # whether reading it counts as progress
 
     @property
     def stem(self) -> str:
-        return Path(self.file).stem if self.file else UNNAMED
+        return os.path.splitext(os.path.basename(self.file))[0] if self.file else UNNAMED
 
     @property
     def channels(self) -> int:
@@ -48,9 +53,10 @@ class Source:
     def blocks(self) -> Iterator[Floats]:
         """(channels, samples) blocks at RATE, with the channels of all streams in order."""
         samples = 0
-        for block in side_by_side(self.streams):
+        for block in side_by_side([each.blocks() for each in self.streams], [each.count for each in self.streams]):
             samples += block.shape[1]
-            progress.report(f"Reading {Path(self.name).name}", samples / RATE, self.duration)
+            if self.reported:
+                progress.report(f"Reading {os.path.basename(self.name)}", samples / RATE, self.duration)
             yield block
 
     def only(self, *, stream: int | None, channel: int | None) -> "Source":
@@ -61,7 +67,7 @@ class Source:
         if channel is not None:
             index = self._index("channel", channel, max(part.count for part in streams))
             streams = [_OneChannel(part, index) for part in streams if index < part.count]
-        return Source(self.name, self.file, streams)
+        return replace(self, streams=streams)
 
     def _index(self, kind: str, number: int, count: int) -> int:
         if not isinstance(number, Integral) or not 1 <= number <= count:
@@ -89,27 +95,40 @@ def is_file(audio: object) -> bool:
 
 
 @contextmanager
-def open_source(audio: Audio, sample_rate: float | None, *, unnamed: str = UNNAMED) -> Iterator[Source]:
+def open_source(
+    audio: Audio, sample_rate: float | None, *, unnamed: str = UNNAMED, reported: bool = True
+) -> Iterator[Source]:
     """Open a path, an open binary file (read from its start, and left open) or an array at `sample_rate`."""
     if not is_file(audio):
-        yield Source(unnamed, None, [ArrayChannels(cast(ArrayLike, audio), sample_rate, unnamed)])
+        array = ArrayChannels(cast(ArrayLike, audio), sample_rate, unnamed)
+        yield Source(unnamed, None, [array], [array])
         return
-
-    from talkspurt.audio.container import MediaFile
-    from talkspurt.audio.decode import file_streams
 
     given = audio if isinstance(audio, str | os.PathLike) else getattr(audio, "name", None)
     path = os.fspath(given) if isinstance(given, str | os.PathLike) else None
     name = unnamed if path is None else path
     with ExitStack() as cleanup:
         try:
-            file = cleanup.enter_context(Path(name).open("rb")) if audio is given else cast(IO[bytes], audio)
+            file = cleanup.enter_context(open(name, "rb")) if audio is given else cast(IO[bytes], audio)
             if isinstance(file, io.TextIOBase):
                 raise TalkspurtError(f"{name}: is open as text; open it with mode 'rb'")
             if not (hasattr(file, "seekable") and file.seekable()):  # a pipe
                 pipe, file = file, cleanup.enter_context(TemporaryFile())
                 shutil.copyfileobj(pipe, file)
-            media = MediaFile(file, name)
+            streams = _streams(file, name)
         except (OSError, ValueError) as error:
-            raise TalkspurtError(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
-        yield Source(name, path, file_streams(media))
+            raise unreadable(name, error) from error
+        yield Source(name, path, streams, streams, reported)
+
+
+def _streams(file: IO[bytes], name: str) -> Sequence[Recorded]:
+    if not file.seek(0, os.SEEK_END):
+        raise TalkspurtError(f"{name}: the file is empty")
+    if (verdict := framing.inspect(file)) == "sound":
+        with suppress(wave.Error):
+            return [PlainWav(file, name)]
+
+    from talkspurt.audio.container import MediaFile
+    from talkspurt.audio.decode import file_streams
+
+    return file_streams(MediaFile(file, name, verdict))

@@ -1,16 +1,28 @@
 """The command line: thin commands over the library."""
 
 import logging
+import os
 import sys
 from typing import Annotated
 
 import typer
 
 from talkspurt import TalkspurtError, __version__
-from talkspurt.cli import demo, detect, score, speakers, terminal
+from talkspurt.cli import demo, detect, editing, listen, report, score, speakers, terminal, train
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for _command in (detect.detect, speakers.speakers, score.score, demo.demo):
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _command in (
+    detect.detect,
+    speakers.speakers,
+    listen.listen,
+    editing.split,
+    editing.gate,
+    editing.redact,
+    report.report,
+    score.score,
+    train.train,
+    demo.demo,
+):
     app.command()(_command)
 
 
@@ -38,7 +50,18 @@ def run() -> None:
     """Run a command. A fault in the input becomes one line on standard error."""
     logging.basicConfig(handlers=[_Complaints()])
     try:
-        app(prog_name="talkspurt")
+        try:
+            app(prog_name="talkspurt")
+        finally:
+            sys.stdout.flush()
     except TalkspurtError as error:
         terminal.complain(error)
+        sys.exit(1)
+    except MemoryError:
+        terminal.complain("there is not enough memory")
+        sys.exit(1)
+    except OSError as error:  # the library reports its own files, which leaves standard output
+        if not isinstance(error, BrokenPipeError):
+            terminal.complain(f"{error.filename or 'standard output'}: {error.strerror}")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
         sys.exit(1)

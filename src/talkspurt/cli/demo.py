@@ -2,10 +2,7 @@
 
 from pathlib import Path
 
-import numpy as np
-
 import talkspurt
-from talkspurt.audio.source import open_source
 from talkspurt.cli import terminal
 
 RECORDINGS = Path(__file__).parent.parent / "recordings"
@@ -34,6 +31,10 @@ def demo() -> None:
 
 
 def _draw_levels(path: Path, labels: list[str]) -> None:
+    import numpy as np
+
+    from talkspurt.audio.source import open_source
+
     with open_source(path, None) as source:
         samples = np.concatenate(list(source.blocks()), axis=1)
     for label, track in zip(labels, samples, strict=True):

@@ -1,56 +1,64 @@
 """Where a command's result goes: a file, one format on standard output, or a table."""
 
-import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from talkspurt import formats
-from talkspurt.activity import Activity
 from talkspurt.cli import terminal
-from talkspurt.errors import TalkspurtError
+from talkspurt.clock import clock
+from talkspurt.files import check_destination
+
+if TYPE_CHECKING:
+    from talkspurt.activity import Activity
 
 _ROWS = 20  # segments in a table; files and --format hold them all
 
 
-def check_destination(output: Path | None, format: str | None, inputs: Iterable[Path]) -> None:
+def check_destinations(
+    output: Path | None, format: str | None, plot: Path | None, inputs: Sequence[Path | None]
+) -> None:
     """Refuse now what would otherwise fail, or do harm, after all the work."""
     if output is not None or format is not None:
         formats.choose(output or "", format)
-    if output is None:
-        return
-    if os.path.isdir(output) or not os.path.isdir(output.parent):
-        cause = "it is a folder" if os.path.isdir(output) else "its folder does not exist"
-        raise TalkspurtError(f"{output}: cannot be written: {cause}")
-    if any(os.path.realpath(output) == os.path.realpath(source) for source in inputs):
-        raise TalkspurtError(f"{output}: is an input, and will not be overwritten")
+    if output is not None:
+        check_destination(output, inputs)
+    if plot is not None:
+        from talkspurt.pictures.plot import check_picture
+
+        check_picture(plot)
+        check_destination(plot, [*inputs, output])
 
 
-def deliver(activity: Activity, output: Path | None, format: str | None) -> bool:
+def deliver(activity: "Activity", output: Path | None, format: str | None, plot: Path | None = None) -> bool:
     """Write the result to `output`, or else print it in `format`. False if neither is given."""
     if output is not None:
         activity.write(output, format=format)
-        print(f"{len(activity.segments)} segments written to {terminal.printable(output)}", file=sys.stderr)
+        terminal.inform(f"{terminal.counted(len(activity.segments), 'segment')} written to {output}")
     elif format is not None:
-        sys.stdout.buffer.write(formats.render(activity, formats.choose("", format)))
+        sys.stdout.buffer.write(formats.choose("", format).render(activity))
         sys.stdout.flush()
+    if plot is not None:
+        with terminal.progress_bar():
+            activity.plot(plot)
     return output is not None or format is not None
 
 
-def print_segments(activity: Activity) -> None:
+def print_segments(activity: "Activity", rows: int = _ROWS) -> None:
     """The first segments, and each speaker's total."""
-    segments, clock = activity.segments, terminal.clock
+    segments = activity.segments
     if segments:
-        rows = [(clock(start), clock(end), f"{end - start:.2f}", who) for start, end, who in segments[:_ROWS]]
-        terminal.print_table([("start", "end", "seconds", "speaker"), *rows], text_columns=[3])
-        if len(segments) > _ROWS:
-            terminal.say(f"... and {len(segments) - _ROWS} more; -o or --format gives them all")
+        shown = [(clock(start), clock(end), f"{end - start:.2f}", who) for start, end, who in segments[:rows]]
+        terminal.print_table([("start", "end", "seconds", "speaker"), *shown], text_columns=[3])
+        if len(segments) > rows:
+            terminal.say(f"... and {len(segments) - rows} more; -o or --format gives them all")
         terminal.say()
     for speaker in activity.speakers:
         lengths = [end - start for start, end, who in segments if who == speaker]
         terminal.say(
             f"{terminal.printable(speaker)}: {clock(sum(lengths))} of {clock(activity.duration)} "
-            f"({sum(lengths) / activity.duration:.0%}) in {len(lengths)} segment{'s' * (len(lengths) != 1)}"
+            f"({sum(lengths) / activity.duration:.0%}) in {terminal.counted(len(lengths), 'segment')}"
         )
     if not activity.speakers:
         terminal.say(f"Nobody speaks in {clock(activity.duration)}.")

@@ -4,15 +4,17 @@ import json
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 import talkspurt
-from talkspurt import Activity, Score, TalkspurtError, formats
+from talkspurt import TalkspurtError, formats
 from talkspurt.cli import terminal
 from talkspurt.files import visible_files
-from talkspurt.formats import nist
+
+if TYPE_CHECKING:
+    from talkspurt import Activity, Score
 
 _RATES = {
     "miss_rate": "miss",
@@ -47,7 +49,7 @@ def score(
         )
         for name, truth in sorted(truths.items())
     }
-    total = sum(scores.values(), Score())
+    total = sum(scores.values(), talkspurt.Score())
     if format == "json":
         each = {name: _figures(one) for name, one in scores.items()}
         print(json.dumps({"collar": collar, "total": _figures(total), "recordings": each}, indent=2))
@@ -61,19 +63,23 @@ def score(
     )
 
 
-def _figures(one: Score) -> dict[str, object]:
+def _figures(one: "Score") -> dict[str, object]:
     return {**{rate: getattr(one, rate) for rate in _RATES}, "seconds": asdict(one)}
 
 
-def _recordings(path: Path, *, uem: bool = False) -> dict[str, Activity]:
-    """Labels by recording. In a folder, a file that holds one recording is known by its own stem."""
-    suffixes = [".uem"] if uem else [known.suffix for known in formats.FORMATS.values()]
+def _recordings(path: Path, *, uem: bool = False) -> dict[str, "Activity"]:
+    """Labels by recording. In a folder, a file that holds one recording is known by its path without the suffix."""
+    from talkspurt.formats import nist
+
+    suffixes = [".uem"] if uem else formats.SUFFIXES
     folder = os.path.isdir(path)
     recordings: dict[str, Activity] = {}
-    for file in visible_files(path, suffixes) if folder else [path]:
+    for file in visible_files(path, suffixes, below=True) if folder else [path]:
         found = formats.read_recordings(file, nist.read_uem if uem else formats.choose(file, None).read)
         for labels in found:
-            name = nist.field(file.stem if folder and len(found) == 1 else labels.name)
+            name = nist.field(
+                file.relative_to(path).with_suffix("").as_posix() if folder and len(found) == 1 else labels.name
+            )
             if recordings.setdefault(name, labels) is not labels:
                 raise TalkspurtError(f"{file}: another file in the folder also has labels for {name}")
     return recordings

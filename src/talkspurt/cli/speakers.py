@@ -6,9 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import talkspurt
-from talkspurt import Alignment, Track
 from talkspurt.cli import options, results, terminal
-from talkspurt.speakers.methods import METHODS
+from talkspurt.methods import SPEAKER_METHODS
 
 
 def speakers(
@@ -17,28 +16,27 @@ def speakers(
     ],
     output: options.Output = None,
     format: options.Format = None,
-    method: Annotated[str, Option(help=f"One of {', '.join(METHODS)}.")] = "network",
-    speakers: Annotated[int | None, Option(help="How many people speak. By default it is found.")] = None,
-    names: Annotated[
-        list[str] | None, Option(help="Names separated by commas: one per track, or one per speaker.")
-    ] = None,
-    align: Annotated[bool, Option(help="Find the offset and drift between separate files.")] = True,
+    plot: options.Plot = None,
+    method: Annotated[str, Option(help=f"One of {', '.join(SPEAKER_METHODS)}.")] = "network",
+    speakers: options.Speakers = None,
+    names: options.Names = None,
+    align: options.Align = True,
     threshold: options.Threshold = None,
     hysteresis: options.Hysteresis = None,
     min_speech: options.MinSpeech = None,
     min_silence: options.MinSilence = None,
     pad: options.Pad = None,
     max_speech: options.MaxSpeech = None,
-    threads: options.Threads = 1,
+    threads: options.Threads = None,
 ) -> None:
     """Find who speaks when, from several microphones."""
-    results.check_destination(output, format, audio)
+    results.check_destinations(output, format, plot, audio)
     with terminal.progress_bar():
         activity = talkspurt.detect_speakers(
             audio,
             method=method,
             speakers=speakers,
-            names=",".join(names).split(",") if names else None,
+            names=options.split_names(names),
             align=align,
             threshold=threshold,
             hysteresis=hysteresis,
@@ -48,7 +46,7 @@ def speakers(
             max_speech=max_speech,
             threads=threads,
         )
-    if results.deliver(activity, output, format):
+    if results.deliver(activity, output, format, plot):
         return
     results.print_segments(activity)
     terminal.say()
@@ -58,13 +56,13 @@ def speakers(
         terminal.print_table([(track.name, _describe(track)) for track in activity.tracks], text_columns=[0, 1])
 
 
-def _describe(track: Track) -> str:
+def _describe(track: "talkspurt.Track") -> str:
     place = track.alignment
-    if place == Alignment(confidence=0):
+    if place == talkspurt.Alignment(confidence=0):
         return "shares no sound with the first track; left as it is"
-    if place == Alignment(confidence=place.confidence):
+    if place == talkspurt.Alignment(confidence=place.confidence):
         return "in step"
-    drops = f", samples lost in {len(place.drops)} place{'s' * (len(place.drops) > 1)}" if place.drops else ""
+    drops = f", samples lost in {terminal.counted(len(place.drops), 'place')}" if place.drops else ""
     return (
         f"starts at {place.offset:+.3f} s, drifts {place.drift_ppm:+.0f} ppm{drops} (confidence {place.confidence:.2f})"
     )

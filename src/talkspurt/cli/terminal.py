@@ -3,14 +3,15 @@
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from talkspurt import progress
-from talkspurt.activity import Activity
+from talkspurt.clock import clock
+
+if TYPE_CHECKING:
+    from talkspurt.activity import Activity
 
 _PATIENCE = 0.5  # seconds of work before a progress bar is worth showing
 
@@ -24,6 +25,14 @@ def say(line: str = "") -> None:
     """Print a line, with escapes for what the terminal's encoding lacks."""
     encoding = sys.stdout.encoding
     print(line.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def inform(message: str) -> None:
+    print(printable(message), file=sys.stderr)
 
 
 def complain(error: object) -> None:
@@ -42,29 +51,23 @@ def print_table(rows: Sequence[Sequence[object]], *, text_columns: Sequence[int]
         say("  ".join(aligned).rstrip())
 
 
-def clock(seconds: float) -> str:
-    """[hours:]minutes:seconds, to the hundredth."""
-    minutes, hundredths = divmod(round(seconds * 100), 6000)
-    rest = f"{hundredths / 100:05.2f}"
-    return f"{minutes // 60}:{minutes % 60:02}:{rest}" if minutes >= 60 else f"{minutes}:{rest}"
-
-
 def timeline_width() -> int:
     return max(min(shutil.get_terminal_size().columns, 120) - 14, 20)
 
 
-def draw(label: str, heights: np.ndarray) -> None:
+def draw(label: str, heights: Iterable[float]) -> None:
     """One row of bars, each from 0 to 1."""
     bars = " ▁▂▃▄▅▆▇█" if "utf" in sys.stdout.encoding.lower() else " ...:::##"
-    say(f"{printable(label)[:11]:>11} |{''.join(bars[step] for step in np.rint(heights * 8).astype(int))}|")
+    say(f"{printable(label)[:11]:>11} |{''.join(bars[round(8 * height)] for height in heights)}|")
 
 
-def draw_speakers(activity: Activity) -> None:
+def draw_speakers(activity: "Activity") -> None:
     """A timeline for each speaker, over a time axis."""
+    import numpy as np
+
     width = timeline_width()
     edges = np.linspace(0, activity.duration, width + 1)
-    for speaker in activity.speakers:
-        spans = np.array([each[:2] for each in activity.segments if each.speaker == speaker]).reshape(-1, 2)
+    for speaker, spans in activity.spans().items():
         spoken = np.cumsum(np.diff(spans, prepend=spans[:, :1]))
         so_far = np.interp(edges, spans.ravel(), spoken) if spans.size else 0 * edges
         draw(speaker, np.diff(so_far) / edges[1])

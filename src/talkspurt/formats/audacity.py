@@ -1,17 +1,19 @@
 """Audacity's label tracks: start, end and text, separated by tabs."""
 
+from pathlib import Path
+
 from talkspurt.activity import Activity
+from talkspurt.errors import FormatError
 from talkspurt.formats import fields
-from talkspurt.formats.fields import FormatError
 
 
 def write_audacity(result: Activity) -> str:
     return "".join(
-        f"{start:.6f}\t{end:.6f}\t{' '.join(speaker.split())}\n" for start, end, speaker in fields.milliseconds(result)
+        f"{start:.6f}\t{end:.6f}\t{fields.one_line(speaker)}\n" for start, end, speaker in fields.milliseconds(result)
     )
 
 
-def read_audacity(text: str, name: str) -> list[Activity]:
+def read_audacity(text: str, path: Path) -> list[Activity]:
     segments = []
     for place, line in fields.numbered_lines(text):
         if not line.startswith("\\"):  # such a line holds the label's frequencies
@@ -22,7 +24,7 @@ def read_audacity(text: str, name: str) -> list[Activity]:
                     raise FormatError("expected a start, an end and a label, separated by tabs")
                 start, end = map(fields.seconds, words[:2])
                 segments.append(fields.segment(start, end, "".join(words[2:])))
-    return [fields.activity(segments, name)]
+    return [fields.activity(segments, path.stem)]
 
 
 def _unquoted(cell: str) -> str:

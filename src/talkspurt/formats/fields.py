@@ -3,17 +3,17 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from talkspurt.activity import SPEECH, Activity, Segment
+from talkspurt.errors import FormatError
 
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
-
-
-class FormatError(ValueError):
-    """A fault in a label file's content. The reader adds the file's name."""
+_UNWRITABLE = re.compile("[\x00-\x1f\ufffe\uffff]")
+_LATEST = 1e11  # seconds; room for times that count from 1970
 
 
 @contextmanager
@@ -34,8 +34,8 @@ def seconds(value: object) -> float:
     """A time written as seconds, with a point or a decimal comma, or as [hours:]minutes:seconds."""
     text = str(value).strip()
     if clock := _CLOCK.fullmatch(text):
-        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + seconds(clock[3])
-    if not _NUMBER.fullmatch(text) or not math.isfinite(time := float(text.replace(",", "."))):
+        return seconds(float(clock[1] or 0) * 3600 + float(clock[2]) * 60 + seconds(clock[3]))
+    if not _NUMBER.fullmatch(text) or not (time := float(text.replace(",", "."))) < _LATEST:
         raise FormatError(f"{text[:30]!r} is not a time in seconds")
     if time < 0:
         raise FormatError(f"the time {text} is negative")
@@ -47,6 +47,17 @@ def plain(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
 
 
+def one_line(name: str) -> str:
+    """A name for formats that cannot hold line breaks or control characters."""
+    return plain(" ".join(_UNWRITABLE.sub(" ", name).split()))
+
+
+def check_distinct(result: Activity, spelling: Callable[[str], str]) -> None:
+    """Refuse to merge two speakers by writing their names alike."""
+    if len(set(map(spelling, result.speakers))) < len(result.speakers):
+        raise FormatError("two speakers' names differ only in spaces, which this format cannot hold")
+
+
 def segment(start: float, end: float, speaker: str) -> Segment:
     """A checked segment; one without a speaker is plain speech."""
     if end < start:
@@ -54,11 +65,29 @@ def segment(start: float, end: float, speaker: str) -> Segment:
     return Segment(round(start, 6), round(end, 6), plain(speaker) or SPEECH)
 
 
-def activity(segments: Iterable[Segment], name: str) -> Activity:
-    """Labels as an Activity that lasts until the last one ends. Points in time are not speech."""
+def activity(segments: Iterable[Segment], name: str, speakers: Iterable[str] = (), duration: float = 0) -> Activity:
+    """Labels as an Activity that lasts at least until the last one ends. Points in time are not speech."""
     kept = sorted(each for each in segments if each.end > each.start)
-    speakers = tuple(dict.fromkeys(each.speaker for each in kept))
-    return Activity(kept, speakers, max((each.end for each in kept), default=0.0), name=name)
+    everyone = tuple(dict.fromkeys([*map(plain, speakers), *(each.speaker for each in kept)]))
+    return Activity(kept, everyone, max([float(duration), *(each.end for each in kept)]), name=name)
+
+
+def recordings(segments: dict[str, list[Segment]], path: Path) -> list[Activity]:
+    """The labels of a file that names its recordings. An empty one stands for a silent recording."""
+    return [activity(own, name) for name, own in (segments or {path.stem: []}).items()]
+
+
+def tiers(result: Activity) -> dict[str, list[tuple[float, float]]]:
+    """Each speaker's spans as an annotation tier holds them: none empty, and none overlapping."""
+    check_distinct(result, one_line)
+    found: dict[str, list[tuple[float, float]]] = {one_line(name): [] for name in result.speakers or [SPEECH]}
+    for start, end, speaker in sorted(milliseconds(result)):
+        spans = found.setdefault(one_line(speaker), [])
+        if spans and start < spans[-1][1]:
+            spans[-1] = spans[-1][0], max(spans[-1][1], end)
+        elif end > start:
+            spans.append((start, end))
+    return found
 
 
 def milliseconds(result: Activity) -> Iterator[Segment]:

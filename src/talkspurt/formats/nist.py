@@ -1,10 +1,11 @@
 """NIST's formats: RTTM for who speaks when, and UEM for the regions to score."""
 
 from collections import defaultdict
+from pathlib import Path
 
 from talkspurt.activity import Activity, Segment
+from talkspurt.errors import FormatError
 from talkspurt.formats import fields
-from talkspurt.formats.fields import FormatError
 
 _OTHER_TYPES = {  # the rest of RTTM's record types, none of which is a speaker's turn
     "SEGMENT", "NOSCORE", "NO_RT_METADATA", "LEXEME", "NON-LEX", "NON-SPEECH", "FILLER", "EDIT", "IP", "SU",
@@ -14,19 +15,18 @@ _OTHER_TYPES = {  # the rest of RTTM's record types, none of which is a speaker'
 
 def field(text: str) -> str:
     """A name as RTTM can hold it, with no spaces."""
-    return "_".join(fields.plain(text).split()) or "_"
+    return fields.one_line(text).replace(" ", "_") or "_"
 
 
 def write_rttm(result: Activity) -> str:
-    if len({field(speaker) for speaker in result.speakers}) < len(result.speakers):
-        raise FormatError("two speakers' names differ only in spaces, which RTTM cannot hold")
+    fields.check_distinct(result, field)
     return "".join(
         f"SPEAKER {field(result.name)} 1 {start:.3f} {end - start:.3f} <NA> <NA> {field(speaker)} <NA> <NA>\n"
         for start, end, speaker in fields.milliseconds(result)
     )
 
 
-def read_rttm(text: str, name: str) -> list[Activity]:
+def read_rttm(text: str, path: Path) -> list[Activity]:
     recordings: dict[str, list[Segment]] = defaultdict(list)
     for place, line in fields.numbered_lines(text):
         words = line.split()
@@ -39,10 +39,10 @@ def read_rttm(text: str, name: str) -> list[Activity]:
                 raise FormatError("a speaker's name cannot hold spaces")
             start, speaker = fields.seconds(words[3]), "" if words[7] == "<NA>" else words[7]
             recordings[words[1]].append(fields.segment(start, start + fields.seconds(words[4]), speaker))
-    return [fields.activity(segments, key) for key, segments in (recordings or {name: []}).items()]
+    return fields.recordings(recordings, path)
 
 
-def read_uem(text: str, name: str) -> list[Activity]:
+def read_uem(text: str, path: Path) -> list[Activity]:
     """Each recording's scored regions, as its segments."""
     recordings: dict[str, list[Segment]] = defaultdict(list)
     for place, line in fields.numbered_lines(text):

@@ -3,10 +3,11 @@
 import csv
 import io
 import re
+from pathlib import Path
 
 from talkspurt.activity import Activity
+from talkspurt.errors import FormatError
 from talkspurt.formats import fields
-from talkspurt.formats.fields import FormatError
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")  # a spreadsheet would run it; a leading apostrophe keeps it text
 _UNIT = re.compile(r"[\s_]*[(\[]?\b(s|sec|seconds)[)\]]?$")
@@ -22,7 +23,7 @@ def write_csv(result: Activity) -> str:
     return text.getvalue()
 
 
-def read_csv(text: str, name: str) -> list[Activity]:
+def read_csv(text: str, path: Path) -> list[Activity]:
     """The header row says which separator is in use; whatever stands above it is a title."""
     lines = io.StringIO(text)
     try:
@@ -31,7 +32,7 @@ def read_csv(text: str, name: str) -> list[Activity]:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
                 header = [_UNIT.sub("", cell.strip().lower()) for cell in cells]
                 if "start" in header and "end" in header:
-                    return [_read_rows(lines, separator, header, number, name)]
+                    return [_read_rows(lines, separator, header, number, path.stem)]
     except csv.Error as error:
         raise FormatError(f"not valid CSV: {error}") from error
     raise FormatError("no header row with the columns start and end")

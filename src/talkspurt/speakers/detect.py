@@ -9,10 +9,11 @@ from talkspurt.activity import Activity
 from talkspurt.audio.recorders import open_recorders
 from talkspurt.audio.source import Audio
 from talkspurt.errors import TalkspurtError
-from talkspurt.runtime import limit_threads
-from talkspurt.segments import SegmentRules, find_spans
+from talkspurt.methods import SPEAKER_METHODS
+from talkspurt.rules import SegmentRules
+from talkspurt.runtime import limit_threads, usable_threads
+from talkspurt.segments import find_spans
 from talkspurt.speakers import naming, nica
-from talkspurt.speakers.methods import METHODS
 from talkspurt.speakers.network import talker_probabilities
 from talkspurt.speakers.recording import read_recording
 from talkspurt.speakers.talkers import count_talkers
@@ -36,7 +37,7 @@ def detect_speakers(
     min_silence: float | None = None,
     pad: float | None = None,
     max_speech: float | None = None,
-    threads: int = 1,
+    threads: int | None = None,
 ) -> Activity:
     """Find who speaks when, from microphones that may all hear everyone.
 
@@ -50,13 +51,13 @@ def detect_speakers(
         align: Whether to search for the offset and drift between separate recorders.
         threshold, hysteresis, min_speech, min_silence, pad, max_speech: See `SegmentRules`. None leaves the
             method's own default.
-        threads: The most cores to use.
+        threads: The most cores to use. By default, up to four.
 
     Raises:
         TalkspurtError: For any fault in the audio or the options, and for tracks that cannot be told apart.
     """
-    if method not in METHODS:
-        raise TalkspurtError(f"no method {method!r}; choose from {', '.join(METHODS)}")
+    if method not in SPEAKER_METHODS:
+        raise TalkspurtError(f"no method {method!r}; choose from {', '.join(SPEAKER_METHODS)}")
     if speakers is not None and not (isinstance(speakers, Integral) and 1 <= speakers <= MAX_SPEAKERS):
         raise TalkspurtError(f"speakers must be a whole number from 1 to {MAX_SPEAKERS}, not {speakers!r}")
     names = naming.check_names(names)
@@ -68,7 +69,7 @@ def detect_speakers(
         pad=pad,
         max_speech=max_speech,
     )
-    with limit_threads(threads), open_recorders(audio, sample_rate) as recorders:
+    with limit_threads(usable_threads(threads)), open_recorders(audio, sample_rate) as recorders:
         tracks = sum(len(recorder.tracks) for recorder in recorders)
         if names is not None and len(names) != tracks:
             speakers = speakers or len(names)

@@ -15,7 +15,7 @@ PHASES = PHASE_BINS.stop - PHASE_BINS.start
 LEVEL_STEPS = 256  # per unit of natural log power
 _FAINTEST = 1e-20  # power
 
-# Log band powers, phases in 256ths of a turn, and the speech network's probability.
+# Log band powers, phases in 256ths of a turn, and the speech network's probability of any voice.
 FRAME = np.dtype([("levels", np.int16, BANDS), ("phases", np.uint8, PHASES), ("speech", np.float16)])
 SILENT = np.array((round(np.log(_FAINTEST) * LEVEL_STEPS), 0, 0), FRAME)
 PHASORS: Complexes = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
@@ -48,7 +48,7 @@ def analyse(blocks: Iterable[Floats], tracks: int) -> Iterator[np.ndarray]:
     for window, kept in overlapping(bands(), network.window_size(tracks), network.CONTEXT):
         records = np.empty((tracks, kept.stop - kept.start), FRAME)
         records["levels"] = np.rint(np.log(window[:, kept] + np.float32(_FAINTEST)) * LEVEL_STEPS)
-        records["speech"] = network.speech_probabilities(window)[:, kept]
+        records["speech"] = network.probabilities(window, kept, faint=True)
         records["phases"], ahead = np.split(np.concatenate(phases, axis=1), [records.shape[1]], axis=1)
         phases[:] = [ahead]
         yield records

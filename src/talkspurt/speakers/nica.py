@@ -9,12 +9,13 @@ from talkspurt.arrays import Doubles, Floats
 from talkspurt.audio.recorders import MAX_TRACKS
 from talkspurt.errors import TalkspurtError
 from talkspurt.maths import nica
+from talkspurt.methods import NICA_METHODS
+from talkspurt.rules import SegmentRules
 from talkspurt.runtime import limit_threads
-from talkspurt.segments import SegmentRules
 from talkspurt.spectra import RATE
 
 BLOCK_STEP = 0.03  # seconds, as in Bertrand and Moonen; the paper gives none
-METHODS = {"smm-nica": nica.smm_nica, "smem-nica": nica.smem_nica, "m-nica": nica.m_nica}
+METHODS = dict(zip(NICA_METHODS, (nica.smm_nica, nica.smem_nica, nica.m_nica), strict=True))
 RULES = SegmentRules(min_silence=0.4)  # only a word's loudest blocks are non-zero, so pauses seem longer
 
 _BLOCK = round(BLOCK_STEP * RATE)

@@ -9,7 +9,7 @@ STRIDE = 8  # frames; local means, and the network's slowest layers, advance by 
 _REACH = 11  # strides on each side of a local mean: 3 s in all
 CONTEXT = 2 * _REACH * STRIDE  # frames on each side that a feature depends on
 SILENCE = 1e-15  # band power; below this lies only the rounding error of digital silence
-_FLOOR = 3e-7  # of the local mean power: what is 65 dB down is not told apart from nothing
+FLOOR = 3e-7  # of the local mean power: what is 65 dB down is not told apart from nothing
 
 
 def speech_features(bands: Floats) -> Floats:
@@ -22,7 +22,7 @@ def speech_features(bands: Floats) -> Floats:
     strides = bands.reshape(-1, STRIDE, BANDS)
     power = _local_sum(strides.mean(axis=(1, 2))) / _local_sum(np.ones(len(strides)))
     sounding = power > SILENCE
-    floor = np.where(sounding, _FLOOR * power, 1).astype(np.float32)  # silence gets a level of 0
+    floor = np.where(sounding, FLOOR * power, 1).astype(np.float32)  # silence gets a level of 0
 
     views = np.empty((2, *strides.shape), np.float32)
     levels = np.log(np.add(strides, floor[:, None, None], out=views[1]), out=views[1])

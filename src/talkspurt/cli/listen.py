@@ -1,0 +1,133 @@
+"""talkspurt listen."""
+
+import json
+import math
+import signal
+import sys
+from collections.abc import Generator
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+import talkspurt
+from talkspurt import TalkspurtError
+from talkspurt.cli import options, terminal
+from talkspurt.clock import clock
+from talkspurt.extras import needing
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Encoding = Literal["s16le", "s32le", "f32le", "u8"]
+_TYPES = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4", "u8": "u1"}
+_CHUNK = 0.032  # seconds from a microphone at a time
+_METER_DB, _METER_WIDTH = 60, 30
+_ERASE = "\r\x1b[K"
+
+
+def listen(
+    sample_rate: Annotated[
+        int | None, Option("--sample-rate", "--rate", help="In hertz. By default 16000, or the microphone's own.")
+    ] = None,
+    channels: Annotated[int, Option(min=1, max=64, help="Interleaved channels.")] = 1,
+    encoding: Annotated[Encoding, Option(help="The samples on standard input.")] = "s16le",
+    microphone: Annotated[
+        bool, Option("--microphone", help="Listen to a microphone; the default if nothing is piped in.")
+    ] = False,
+    device: Annotated[str | None, Option(help="The microphone's number, or part of its name.")] = None,
+    threshold: options.Threshold = None,
+    hysteresis: options.Hysteresis = None,
+    min_speech: options.MinSpeech = None,
+    min_silence: options.MinSilence = None,
+) -> None:
+    """Print a JSON line whenever speech starts or ends in live audio."""
+    if microphone or device is not None or sys.stdin.isatty():
+        sample_rate, chunks = _microphone(device, sample_rate, channels)
+    else:
+        sample_rate, chunks = 16000 if sample_rate is None else sample_rate, _standard_input(encoding, channels)
+    stream = talkspurt.Stream(
+        sample_rate, threshold=threshold, hysteresis=hysteresis, min_speech=min_speech, min_silence=min_silence
+    )
+    metered = sys.stderr.isatty()
+    stopped = busy = False
+
+    def stop(*_: object) -> None:
+        """Interrupt only the wait for audio, so that no event is lost or printed by half."""
+        nonlocal stopped
+        stopped = True
+        if not busy:
+            raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    try:
+        with closing(chunks):
+            for chunk in chunks:
+                busy = True
+                _print(stream.push(chunk), metered)
+                if metered:
+                    _show_level(chunk, stream)
+                if stopped:
+                    break
+                busy = False
+    except KeyboardInterrupt:
+        pass
+    finally:
+        busy = True
+        _print(stream.flush(), metered)
+
+
+def _print(events: list["talkspurt.Event"], metered: bool) -> None:
+    if metered:
+        print(_ERASE, end="", file=sys.stderr, flush=bool(events))
+    for kind, time in events:
+        print(json.dumps({"kind": kind, "time": round(time, 3)}), flush=True)
+
+
+def _show_level(chunk: "np.ndarray", stream: "talkspurt.Stream") -> None:
+    from talkspurt.audio.samples import as_floats
+
+    level = 10 * math.log10(as_floats(chunk).var() + 1e-10)
+    bar = "#" * round(_METER_WIDTH * min(max(1 + level / _METER_DB, 0), 1))
+    line = f"{clock(stream.time)} [{bar:{_METER_WIDTH}}] {level:4.0f} dB {'speech' * stream.speaking}"
+    print(line, end="", file=sys.stderr, flush=True)
+
+
+def _standard_input(encoding: Encoding, channels: int) -> Generator["np.ndarray", None, None]:
+    """(channels, samples) of whatever has arrived."""
+    import numpy as np
+
+    kind, rest, first = np.dtype(_TYPES[encoding]), b"", True
+    while data := sys.stdin.buffer.read1(1 << 16):  # type: ignore[union-attr]
+        if first and (data[:4] in (b"RIFF", b"RF64", b"fLaC", b"OggS") or data[4:8] == b"ftyp" or data[:3] == b"ID3"):
+            raise TalkspurtError("standard input: holds an audio file, not raw samples; `detect` reads files")
+        data, first = rest + data, False
+        whole = len(data) - len(data) % (kind.itemsize * channels)
+        rest = data[whole:]
+        if whole:
+            yield np.frombuffer(data[:whole], kind).reshape(-1, channels).T
+
+
+def _microphone(device: str | None, rate: int | None, channels: int) -> tuple[int, Generator["np.ndarray", None, None]]:
+    with needing("microphone", "a microphone"):
+        import sounddevice
+
+    chosen = int(device) if device and device.isdecimal() else device
+    try:
+        rate = rate or round(sounddevice.query_devices(chosen, "input")["default_samplerate"])
+    except (sounddevice.PortAudioError, ValueError) as error:
+        raise TalkspurtError(f"no microphone was found ({error}); pipe raw samples in instead") from error
+
+    def chunks() -> Generator["np.ndarray", None, None]:
+        try:
+            with sounddevice.InputStream(rate, device=chosen, channels=channels, latency="low") as recorder:
+                while True:
+                    samples, overflowed = recorder.read(round(_CHUNK * rate))
+                    if overflowed:
+                        terminal.complain("the microphone lost samples, so later times are early")
+                    yield samples.T
+        except sounddevice.PortAudioError as error:
+            raise TalkspurtError(f"the microphone cannot be read: {error}") from error
+
+    return rate, chunks()

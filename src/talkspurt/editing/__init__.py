@@ -1,0 +1,1 @@
+"""Edited audio: clips, gated tracks, and recordings with the speech removed."""

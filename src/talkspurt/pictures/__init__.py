@@ -1,0 +1,1 @@
+"""Plots, the notebook timeline, and the report page."""

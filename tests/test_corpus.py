@@ -1,0 +1,155 @@
+"""Many files: layout, failures, resuming, processes and a Dask cluster."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from functools import partial
+
+import numpy as np
+import pytest
+import soundfile
+
+import talkspurt
+from talkspurt import TalkspurtError
+from talkspurt.corpus import pools
+from tests.material import RATE
+
+
+def write(folder, speech, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(folder / name, speech, RATE)
+
+
+def results(folder):
+    return {path.relative_to(folder).as_posix(): path.stat().st_mtime_ns for path in folder.rglob("*.json")}
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory, speech):
+    folder = tmp_path_factory.mktemp("many")
+    write(folder, np.tile(speech, 4), "0.wav")
+    for number in range(1, 200):
+        os.link(folder / "0.wav", folder / f"{number}.wav")
+    return folder
+
+
+def test_the_layout_is_mirrored_and_failures_come_last(command, speech, tmp_path):
+    write(
+        tmp_path, speech, "in/a/x.wav", "in/a/x.flac", "in/a/deep/x.wav", "in/b/x.wav", "in/b/.hidden.wav", "in/c/y.wav"
+    )
+    (tmp_path / "in/a/broken.mp3").write_text("?")
+    (tmp_path / "in/a/deep/loop").symlink_to("..")
+    run = command("detect", "in/a", "in/b", "in/c/y.wav", "in/b/x.wav", "in/absent.wav", "-o", "out")
+    assert sorted(results(tmp_path / "out")) == [
+        "a/deep/x.json",
+        "a/x.flac.json",
+        "a/x.wav.json",
+        "b/x.json",
+        "c/y.json",
+    ]
+    summary, *failures = run.stderr.splitlines()
+    assert (run.returncode, summary) == (1, "5 results written to out, 2 failed:")
+    assert [line.split(":")[1].strip() for line in failures] == ["in/a/broken.mp3", "in/absent.wav"]
+    assert json.loads(command("score", "out", "out", "--format", "json").stdout)["recordings"].keys() >= {
+        "a/deep/x",
+        "b/x",
+    }
+
+
+def test_a_rerun_does_only_what_has_changed(speech, tmp_path):
+    write(tmp_path / "in", speech, "a.wav", "b.wav", "c.wav")
+    write(tmp_path, np.random.default_rng(0).random(RATE) - 0.5, "noise.wav")
+
+    def written(**options):
+        return [path.stem for path in talkspurt.detect_files(tmp_path / "in", tmp_path / "out", **options).written]
+
+    assert (written(), written(), written(threads=2, jobs=1)) == (["a", "b", "c"], [], [])
+    (tmp_path / "out/a.json").write_text("corrected by hand")
+    (tmp_path / "out/b.json").unlink()
+    write(tmp_path / "in", speech[:RATE], "c.wav")
+    assert written() == ["b", "c"]
+    for options in ({"pad": 0.1}, {}, {"format": "csv"}, {"noise": tmp_path / "noise.wav"}):
+        assert (len(written(**options)), written(**options)) == (3, [])
+    write(tmp_path, np.random.default_rng(1).random(RATE) - 0.5, "noise.wav")
+    assert len(written(noise=tmp_path / "noise.wav")) == 3
+    (tmp_path / "out/.talkspurt-ledger").write_text("[1")
+    assert len(written()) == 3
+
+
+@pytest.mark.parametrize("options", [{"jobs": 0}, {"threshold": 3}, {"method": "magic"}, {"format": "pdf"}])
+def test_bad_options_stop_the_job_at_once(many, tmp_path, options):
+    with pytest.raises(TalkspurtError, match=next(iter(options))):
+        talkspurt.detect_files(many, tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+def test_a_rerun_after_a_kill_skips_what_was_finished(many, command, tmp_path, number):
+    call = [sys.executable, "-m", "talkspurt", "detect", many, "-o", tmp_path / "out", "--jobs", "2"]
+    with subprocess.Popen(call, stderr=subprocess.PIPE) as process:
+        while len(results(tmp_path / "out")) < 5:
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.send_signal(number)
+        assert b"Traceback" not in process.stderr.read()  # which ends once the workers have gone too
+    finished = results(tmp_path / "out")
+    assert len(finished) < 200
+    assert f"{len(finished)} finished earlier" in command("detect", many, "-o", "out", "--jobs", 2).stderr
+    assert results(tmp_path / "out").items() >= finished.items()
+    assert {len(talkspurt.read(path).segments) for path in tmp_path.glob("out/*.json")} == {
+        len(talkspurt.detect(many / "0.wav").segments)
+    }
+    assert len(results(tmp_path / "out")) == 200
+
+
+def test_a_crash_costs_only_its_own_file():
+    def work(batch):
+        return os._exit(3) if 5 in batch else sum(batch)
+
+    done = list(pools.run_batches(partial(pools.local_pool, 2), work, [[k, k + 1] for k in range(0, 12, 2)]))
+    assert [batch for batch, result in done if result is None] == [[5]]
+    assert sum(result or 0 for _, result in done) == sum(range(12)) - 5
+
+
+def test_a_cluster_survives_the_loss_of_a_worker(many, tmp_path):
+    from distributed import Client, Scheduler, SpecCluster
+
+    folder = shutil.copytree(many, tmp_path / "in", copy_function=os.link)
+    (folder / "broken.wav").write_text("?")
+    scheduler = {"cls": Scheduler, "options": {"host": "127.0.0.1", "port": 0, "dashboard_address": "127.0.0.1:0"}}
+    with SpecCluster(scheduler=scheduler) as cluster, Client(cluster) as client:
+        worker = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, "--no-nanny"]
+        worker += ["--nthreads", "1", "--host", "127.0.0.1", "--no-dashboard"]
+        workers = [subprocess.Popen(worker, stderr=subprocess.DEVNULL) for _ in range(2)]
+        try:
+            client.wait_for_workers(2, timeout=60)
+            call = [
+                sys.executable,
+                "-m",
+                "talkspurt",
+                "detect",
+                "in",
+                "-o",
+                "out",
+                "--scheduler",
+                cluster.scheduler_address,
+            ]
+            with subprocess.Popen(call, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as job:
+                while len(results(tmp_path / "out")) < 10:
+                    assert job.poll() is None
+                    time.sleep(0.005)
+                workers[0].kill()
+                assert len(results(tmp_path / "out")) < 200
+                messages = job.stderr.read()
+        finally:
+            for each in workers:
+                each.kill()
+                each.wait()
+    assert (job.returncode, len(results(tmp_path / "out"))) == (1, 200)
+    assert messages.startswith("200 results written to out, 1 failed:")
+    assert talkspurt.read(tmp_path / "out/7.json").tracks[0].file == "in/7.wav"

@@ -1,0 +1,221 @@
+"""Live detection: `Stream`, `listen` and the pipecat analyzer."""
+
+import asyncio
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import tracemalloc
+import types
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import soxr
+
+import talkspurt
+from talkspurt import Activity, Segment, SegmentRules, Stream, TalkspurtError
+from talkspurt.audio.live import LiveSpectra
+from talkspurt.cli import listen
+from talkspurt.segments import find_spans
+from talkspurt.spectra import bands_of
+from talkspurt.speech.events import Events
+from talkspurt.speech.live_features import LiveFeatures
+from tests import material
+from tests.material import RATE
+
+LISTEN = [sys.executable, "-m", "talkspurt", "listen"]
+
+
+def events(audio, size=512, rate=RATE):
+    stream = Stream(sample_rate=rate)
+    found = [event for at in range(0, audio.shape[-1], size) for event in stream.push(audio[..., at : at + size])]
+    return found + stream.flush()
+
+
+def as_activity(found):
+    assert [event.kind for event in found] == ["start", "end"] * (len(found) // 2)
+    times = np.reshape([event.time for event in found], (-1, 2))
+    return Activity([Segment(start, end, "speech") for start, end in times], ("speech",), 100)
+
+
+def pcm(audio):
+    return (audio / np.abs(audio).max() * 20000).astype("<i2")
+
+
+@pytest.mark.parametrize("name", material.VOICES)
+@pytest.mark.parametrize(("snr_db", "limit"), [(30, 0.1), (0, 0.2)])
+def test_finds_speech_promptly(name, snr_db, limit):
+    samples, labels = material.voice(name)
+    audio, stream, found, delays = material.with_noise(samples, snr_db), Stream(RATE), [], []
+    for at in range(0, len(audio), 512):
+        new = stream.push(audio[at : at + 512])
+        delays += [stream.time - time for kind, time in new if kind == "start"]
+        found += new
+    assert talkspurt.score(labels, as_activity(found + stream.flush())).detection_error < limit
+    assert 0 < np.median(delays) < 0.15
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 22050, 44100, 48000])
+def test_neither_chunks_nor_rates_matter(speech, rate):
+    audio = soxr.resample(speech, RATE, rate)
+    whole = events(audio, len(audio), rate)
+    for size in (37, 480, 4001):
+        assert events(audio, size, rate) == whole
+    material.assert_same_segments(as_activity(whole), as_activity(events(speech)), within=0.25 if rate < RATE else 0.05)
+
+
+def test_sample_types_gains_and_channels(speech):
+    whole, expected = pcm(speech), as_activity(events(speech))
+    for audio in (
+        whole,
+        whole.astype(np.int64),
+        whole.astype(np.int32) << 16,
+        speech * 1e-4 + 1e-5,
+        np.stack([speech, -speech]).astype(float),
+    ):
+        material.assert_same_segments(as_activity(events(audio)), expected)
+    stream, data = Stream(RATE), whole.tobytes()
+    found = [event for at in range(0, len(data), 333) for event in stream.push(data[at : at + 333])]
+    assert found + stream.flush() == events(whole)
+
+
+def test_streams_share_nothing_across_threads():
+    voices = [material.with_noise(material.voice(name)[0], 10) for name in material.VOICES] * 2
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(events, voices)) == list(map(events, voices))
+
+
+def test_memory_is_constant(speech):
+    stream, held = Stream(RATE), []
+    tracemalloc.start()
+    for _ in range(8):
+        stream.push(speech)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert held[-1] - held[2] < 5000
+
+
+def test_the_probability_and_flush(speech):
+    stream = Stream(RATE)
+    assert (stream.push([]), stream.push(np.zeros(RATE)), stream.flush(), stream.probability) == ([], [], [], 0)
+    stream.push(speech[: 3 * RATE])
+    assert stream.speaking
+    assert stream.probability > 0.8
+    assert (stream.flush(), stream.flush()) == ([("end", 4.0)], [])
+    assert stream.push(speech[3 * RATE : 4 * RATE]) == [("start", 4.0)]
+    assert [kind for kind, _ in stream.push(np.zeros(RATE))] == ["end"]
+    assert stream.probability == 0
+
+
+@pytest.mark.parametrize(
+    ("chunk", "cause"),
+    [
+        (np.full(9, np.nan), "NaN"),
+        (np.zeros((512, 1)), "transpose"),
+        (np.zeros((2, 9)), "1 channels"),
+        ("a", "real numbers"),
+    ],
+)
+def test_a_bad_chunk_is_refused_and_harms_nothing(speech, chunk, cause):
+    stream = Stream(RATE)
+    found = stream.push(speech[:40_001])
+    with pytest.raises(TalkspurtError, match=cause):
+        stream.push(chunk)
+    assert found + stream.push(speech[40_001:]) + stream.flush() == events(speech)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_events_follow_the_segment_rules(seed):
+    rng = np.random.default_rng(seed)
+    log_odds = np.r_[-9, np.convolve(rng.standard_normal(600), np.ones(rng.integers(1, 12))), [-9] * 40]
+    rules = SegmentRules(rng.uniform(0.2, 0.8), rng.uniform(0, 0.3), *rng.choice([0, 0.048, 0.1, 0.25], 2))
+    found = []
+    Events(rules, 0).add(log_odds.tolist(), found)
+    spans = find_spans(1 / (1 + np.exp(-log_odds)), 0.016, 100, rules)
+    np.testing.assert_allclose([event.time + 0.008 for event in found], spans.ravel(), atol=1e-6)
+
+
+def test_live_bands_and_features_are_the_plain_ones(speech):
+    bands = np.concatenate(list(LiveSpectra(RATE, 2).push(speech)))
+    expected = bands_of(np.r_[np.full(128, speech[0]), speech])[: len(bands)] / 512
+    np.testing.assert_allclose(bands, expected, rtol=2e-2, atol=1e-14)
+    features, power, means = LiveFeatures(), 0, None
+    for count, step in enumerate(bands.reshape(-1, 2, 64).astype(float), 1):
+        features.step(step.astype(np.float32))
+        power += (step.mean() - power) / min(count, 64)
+        logs = np.log(step + 3e-7 * power)
+        means = logs.mean(axis=0) if means is None else means
+        np.testing.assert_allclose(features.values[:, 2:], [logs - means, logs - np.log(power)], atol=1e-3)
+        means += (logs.mean(axis=0) - means) / min(count, 64)
+
+
+def test_listen_prints_what_a_stream_finds(speech):
+    stereo = np.stack([speech, speech / 2], axis=1).astype("<f4")
+    run = subprocess.run(
+        [*LISTEN, "--channels", "2", "--encoding", "f32le"], input=stereo.tobytes(), capture_output=True
+    )
+    assert (run.returncode, run.stderr) == (0, b"")
+    assert [json.loads(line) for line in run.stdout.splitlines()] == [each._asdict() for each in events(stereo.T)]
+    assert b"not raw samples" in subprocess.run(LISTEN, input=b"RIFF" + bytes(99), capture_output=True).stderr
+
+
+def test_listen_reports_at_once_shows_a_meter_and_closes_on_ctrl_c(speech):
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(LISTEN, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=terminal) as process:
+        process.stdin.write(pcm(speech)[int(1.6 * RATE) : 3 * RATE].tobytes())
+        process.stdin.flush()
+        assert json.loads(process.stdout.readline())["kind"] == "start"
+        process.send_signal(signal.SIGINT)
+        assert json.loads(process.stdout.readline())["kind"] == "end"
+        assert process.wait() == 0
+    shown = os.read(screen, 9999).decode()
+    assert "###" in shown
+    assert "Traceback" not in shown
+
+
+def test_listen_to_a_microphone(speech, monkeypatch, capsys):
+    class Recorder:
+        def __init__(self, rate, **_):
+            self.left = soxr.resample(speech[: 3 * RATE], RATE, rate)[:, None]
+
+        def __enter__(self):
+            return self
+
+        def __exit__(self, *_):
+            closed.append(True)
+
+        def read(self, frames):
+            if not len(self.left):
+                raise KeyboardInterrupt
+            chunk, self.left = np.split(self.left, [frames])
+            return chunk, False
+
+    closed = []
+    fake = types.SimpleNamespace(
+        InputStream=Recorder, PortAudioError=OSError, query_devices=lambda *_: {"default_samplerate": 48000.0}
+    )
+    monkeypatch.setitem(sys.modules, "sounddevice", fake)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    listen.listen(microphone=True)
+    assert json.loads(capsys.readouterr().out.splitlines()[-1]) == {"kind": "end", "time": 3.0}
+    assert closed
+    monkeypatch.setitem(sys.modules, "sounddevice", None)
+    with pytest.raises(TalkspurtError, match='extra "microphone"'):
+        listen.listen(microphone=True)
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 24000])
+def test_pipecat_hears_a_sentence_start_and_stop(speech, rate):
+    from talkspurt.pipecat import TalkspurtVADAnalyzer
+
+    async def states():
+        analyzer, data = TalkspurtVADAnalyzer(), pcm(soxr.resample(speech, RATE, rate)).tobytes()
+        analyzer.set_sample_rate(rate)
+        size = 2 * rate // 50
+        return [(await analyzer.analyze_audio(data[at : at + size])).name for at in range(0, len(data), size)]
+
+    found = asyncio.run(states())
+    assert [found[int(50 * second)] for second in (0.4, 3, 6, 7)] == ["QUIET", "SPEAKING", "QUIET", "SPEAKING"]
