@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 import talkspurt
 from benchmarks.paper_room import VARIANCES, Trial, trials
 from benchmarks.scenes import truth
-from benchmarks.tables import print_table
+from benchmarks.tables import FIGURES, print_table
 from talkspurt.mixtures import span_mask
 from talkspurt.speakers.nica import BLOCK_STEP, EnergyMeter
 from talkspurt.spectra import RATE
@@ -124,7 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--trials", type=int, default=20)
-    parser.add_argument("--figures", type=Path, default=Path("docs/figures"))
+    parser.add_argument("--figures", type=Path, default=FIGURES)
     parser.add_argument("--literal", action="store_true", help="also time the tests' literal version (minutes)")
     options = parser.parse_args()
     drawn = list(trials(load_corpus(options.data, "dev"), options.trials))

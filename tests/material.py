@@ -69,7 +69,7 @@ def room(layout="lapels", talkers=3, microphones=3, seconds=45, seed=0):
     return tracks, labels
 
 
-def encode(path, *streams, codec, rate=RATE, video=False, options=None):
+def encode(path, *streams, codec, rate=RATE, video=False, options=None, bit_rate=None):
     """Write 16 kHz streams. Each is samples, or a list of (start in seconds, samples) with gaps between."""
     with av.open(path, "w", options=options or {}) as file:
         packets, outputs = [], []
@@ -77,6 +77,8 @@ def encode(path, *streams, codec, rate=RATE, video=False, options=None):
             parts = stream if isinstance(stream, list) else [(0, stream)]
             layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(np.atleast_2d(parts[0][1]))]
             outputs.append((file.add_stream(codec, rate, layout=layout), parts))
+            if bit_rate:
+                outputs[-1][0].bit_rate = bit_rate
         if video:
             picture = file.add_stream("mpeg4" if path.suffix != ".webm" else "libvpx", 5, width=32, height=32)
             for _ in range(10):

@@ -1,6 +1,9 @@
 """Bad audio gets one clear error, and damage never passes for a result."""
 
 import io
+import resource
+import select
+import socket
 
 import numpy as np
 import pytest
@@ -126,3 +129,88 @@ def test_a_file_that_is_damaged_inside(speech, tmp_path, name, codec, options, p
     content[start : start + len(junk)] = junk
     with pytest.raises(TalkspurtError, match="the file is damaged"):
         talkspurt.detect(io.BytesIO(content))
+
+
+def wav(samples, **lies):
+    """A 16-bit WAV file with some of its header's fields replaced."""
+    soundfile.write(content := io.BytesIO(), samples, RATE, format="WAV")
+    content = bytearray(content.getvalue())
+    for field, value in lies.items():
+        at, size = {"channels": (22, 2), "rate": (24, 4), "bits": (34, 2), "length": (40, 4)}[field]
+        content[at : at + size] = value.to_bytes(size, "little")
+    return io.BytesIO(content)
+
+
+@pytest.mark.parametrize(
+    ("lies", "cause"),
+    [
+        ({"channels": 0}, "contradicts itself"),
+        ({"channels": 1000}, "contradicts itself"),
+        ({"channels": 2}, "contradicts itself"),
+        ({"rate": 0}, "contradicts itself"),
+        ({"rate": 1}, "contradicts itself"),
+        ({"rate": 2**31 - 1}, "contradicts itself"),
+        ({"rate": 48000}, "contradicts itself"),
+        ({"bits": 64}, "contradicts itself"),
+        ({"length": 2**30}, "cut short"),
+    ],
+)
+def test_headers_that_lie(speech, lies, cause):
+    with pytest.raises(TalkspurtError, match=cause):
+        talkspurt.detect(wav(speech, **lies))
+
+
+@pytest.mark.parametrize(("leap", "cause"), [(20, "leaps ahead and back"), (40_000, "leaps by 11.1 hours")])
+def test_a_stray_timestamp(speech, tmp_path, leap, cause):
+    content = bytearray(encode(tmp_path / "a.ts", speech, codec="aac").read_bytes())
+    at = content.index(b"\0\0\1\xc0", len(content) // 2) + 9  # the PTS of a packet
+    ticks = (6 + leap) * 90_000
+    content[at : at + 5] = (
+        1 << 37 | ticks >> 30 << 33 | (ticks >> 15 & 32767) << 17 | (ticks & 32767) << 1 | 0x100010001
+    ).to_bytes(5)
+    with pytest.raises(TalkspurtError, match=cause):
+        talkspurt.detect(io.BytesIO(content))
+
+
+def test_an_offset_beyond_what_the_system_can_seek(speech, tmp_path, command):
+    content = bytearray(encode(tmp_path / "a.caf", speech, codec="pcm_s16le").read_bytes())
+    at = content.index(b"info") + 4
+    content[at : at + 8] = (1 << 62).to_bytes(8)
+    (tmp_path / "a.caf").write_bytes(content)
+    run = command("detect", "a.caf")
+    assert (run.returncode, run.stderr.count("\n")) == (1, 1)
+
+
+def test_a_playlist_does_not_reach_the_network(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"
+        for text in (
+            f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n",
+            f"ffconcat version 1.0\nfile {address}\n",
+        ):
+            (tmp_path / "list.m3u8").write_text(text)
+            for audio in (tmp_path / "list.m3u8", address):
+                with pytest.raises(TalkspurtError):
+                    talkspurt.detect(audio)
+        assert not select.select([server], [], [], 0)[0]
+
+
+def test_limits_are_refused_within_a_cap_on_memory_and_time(speech, tmp_path, command):
+    def capped():
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+    soundfile.write(tmp_path / "a.wav", speech, RATE)
+    soundfile.write(tmp_path / "wide.wav", np.zeros((10, 65)), RATE)
+    soundfile.write(tmp_path / "fast.wav", speech, 1_000_000)
+    with (tmp_path / "huge.rttm").open("wb") as file:
+        file.truncate(20 << 30)  # which takes no room
+    for arguments, cause in [
+        (["speakers", *["a.wav"] * 65], "limit of 64"),
+        (["detect", "wide.wav"], "limit of 64"),
+        (["detect", "fast.wav"], "outside 4000 to 768000 Hz"),
+        (["score", "huge.rttm", "huge.rttm"], "limit of 256 MB"),
+        (["detect", "a.wav", "--model", "huge.rttm"], "limit of 4 MB"),
+    ]:
+        run = command(*arguments, preexec_fn=capped)
+        assert (run.returncode, run.stderr.count("\n"), cause in run.stderr) == (1, 1, True)

@@ -11,7 +11,7 @@ import soundfile
 import talkspurt
 from talkspurt import progress
 from talkspurt.spectra import bands_of
-from talkspurt.speech import network
+from talkspurt.speech import network, review
 from tests import material
 from tests.material import RATE
 from training import sounds
@@ -51,8 +51,9 @@ def test_the_result(speech):
 
 
 def test_joins_between_blocks_do_not_show(monkeypatch):
-    audio = material.with_noise(np.concatenate([material.voice(name)[0] for name in material.VOICES]), 0)
-    whole = network.probabilities(bands_of(audio[None]))
+    audio = material.with_noise(np.concatenate([material.voice(name)[0] for name in material.VOICES * 2]), 0)
+    bands = bands_of(audio)
+    whole = review.reviewed(network.probabilities(bands[None])[0], review.voice_powers(bands))[None]
     monkeypatch.setattr(network, "_WINDOW", 1024)
     np.testing.assert_allclose(talkspurt.detect(audio, sample_rate=RATE).probabilities, whole, atol=1e-4)
 
@@ -103,3 +104,45 @@ def test_real_clips_with_human_labels(shared):
         total += talkspurt.score(talkspurt.read(path.with_suffix(".rttm")), talkspurt.detect(path))
     assert total.speech > 200
     assert total.detection_error < 0.12
+
+
+def stretches(*parts):
+    """Probabilities and powers of (frames, probability, decibels) in a row."""
+    frames, chances, levels = np.array(parts).T
+    return (np.repeat(each, frames.astype(int)).astype(np.float32) for each in (chances, 10 ** (levels / 10)))
+
+
+@pytest.mark.parametrize(
+    ("parts", "kept"),
+    [
+        ([(100, 0.8, 0)], False),  # long and never sure
+        ([(15, 0.6, 0)], True),  # a lone word
+        ([(100, 0.999, 0), (300, 0, -40), (100, 0.8, 0)], True),  # unsure, but people are talking
+        ([(100, 0.999, 0), (300, 0, -40), (100, 0.97, -30)], False),  # faint beside the talk
+        ([(100, 0.999, 0), (300, 0, -70), (100, 0.97, -30)], True),  # as faint, but clear
+        ([(100, 0.999, 0), (3000, 0, -40), (100, 0.97, -30)], True),  # the talk was long ago
+    ],
+)
+def test_the_review(parts, kept):
+    before, powers = stretches((50, 0, -40), *parts)
+    after = review.reviewed(before, powers)
+    assert after[-1] == before[-1] if kept else 0.35 < after[-1] < 0.5
+    np.testing.assert_array_equal(after[: -parts[-1][0]], before[: -parts[-1][0]])
+
+
+def test_a_faint_distant_voice_counts_only_if_asked_for():
+    rng = np.random.default_rng(0)
+    near, far = (material.voice(name)[0][2 * RATE : 8 * RATE] for name in ("lj", "cori"))
+    hall = rng.standard_normal(RATE // 2, np.float32) * np.exp(-np.arange(RATE // 2) / 1200, dtype=np.float32)
+    distant = sounds.normalised(sounds.filtered(far, 0, rng, hall)) * sounds.gain(-35)
+    audio = np.r_[sounds.normalised(near), distant] + sounds.white_noise(12 * RATE, rng) * sounds.gain(-38)
+    usual, faint = (talkspurt.detect(audio, sample_rate=RATE, faint=each) for each in (False, True))
+    assert 5 < usual.segments[-1].end < 6.3
+    assert np.diff(faint.anyone()).sum() > np.diff(usual.anyone()).sum() + 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_gain_changes_nothing(speech, seed):
+    gain = 10 ** np.random.default_rng(seed).uniform(-4, 4)
+    one, other = (talkspurt.detect(speech * each, sample_rate=RATE) for each in (1, gain))
+    np.testing.assert_allclose(one.probabilities, other.probabilities, atol=1e-3)

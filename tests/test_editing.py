@@ -1,5 +1,6 @@
 """split, gate and redact."""
 
+import io
 import json
 import os
 import resource
@@ -9,6 +10,7 @@ import sys
 import time
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ import soxr
 
 import talkspurt
 from talkspurt import Activity, Alignment, Segment, TalkspurtError
+from talkspurt.audio.encode import Form, encoder
 from talkspurt.audio.reels import Tape
 from talkspurt.editing.blocks import Openness
 from talkspurt.mixtures import span_mask
@@ -124,7 +127,7 @@ def test_joined_audio_maps_back_to_the_source(tmp_path):
 
 def test_a_silent_recording_gives_an_empty_manifest(tmp_path):
     assert talkspurt.split(np.zeros(RATE), tmp_path, sample_rate=RATE, join=True) == []
-    assert [(path.name, path.stat().st_size) for path in tmp_path.iterdir()] == [("audio.manifest.jsonl", 0)]
+    assert [(path.name, path.stat().st_size) for path in tmp_path.iterdir()] == [("audio-speech.manifest.jsonl", 0)]
 
 
 @pytest.fixture(scope="module")
@@ -171,6 +174,13 @@ def test_gate_takes_a_result_or_corrected_labels(podcast, command, tmp_path):
         talkspurt.gate(files, tmp_path / "d", labels=labels((1, 2, "eve")))
     clips = talkspurt.split(result, tmp_path / "e")
     assert {(clip.speaker, soundfile.info(clip.file).samplerate) for clip in clips} == {("ana", RATE), ("ben b", 44100)}
+
+
+def test_a_result_is_moved_to_the_clock_of_the_file_that_is_edited(podcast, tmp_path):
+    files, _, _ = podcast
+    result = talkspurt.detect_speakers(files)
+    removed = talkspurt.redact(files[1], tmp_path / "b.wav", labels=result, pad=0)
+    np.testing.assert_allclose(removed.anyone()[1:-1], result.anyone()[1:-1] - 0.5, atol=0.02)
 
 
 @pytest.mark.parametrize("depth", [12, np.inf])
@@ -230,6 +240,20 @@ def test_redact_silences_every_stream_and_channel(speech, tmp_path):
     after = read(tmp_path / "b.wav")
     assert after.shape == (len(speech), 3)
     assert not after[span_mask((removed.anyone() * RATE).astype(int) + np.array([1, 0]), len(after))].any()
+
+
+def test_ctrl_c_is_not_lost_in_an_encoder():
+    class Interrupting(io.BytesIO):
+        def write(self, data):
+            signal.raise_signal(signal.SIGINT)
+            return super().write(data)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), encoder(Interrupting(), Path("a.wav"), Form(RATE, 1, "s16")) as write:
+            write(np.zeros((1, 10 * RATE)))
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def test_inputs_are_never_overwritten(podcast, tmp_path):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
 from talkspurt import formats
 from talkspurt.activity import Activity, Track
 from talkspurt.audio.recorders import as_list, open_recorders
@@ -14,6 +16,7 @@ from talkspurt.audio.reels import Reel, open_reels, recorders_of
 from talkspurt.audio.source import Audio, open_source
 from talkspurt.errors import TalkspurtError
 from talkspurt.files import StrPath
+from talkspurt.formats.nist import field
 from talkspurt.runtime import limit_threads
 
 Subject: TypeAlias = Audio | Sequence[Audio] | Activity
@@ -85,6 +88,7 @@ def open_labelled(
         if result is not None:
             activity = replace(activity, tracks=result.tracks, speaker_tracks=result.speaker_tracks)
         elif not _came_from(activity, inputs, multitrack):
+            activity = _on_clock_of(inputs[0], activity)
             activity = replace(activity, tracks=_tracks(inputs, sample_rate, multitrack, align))
     with open_reels(inputs, sample_rate, activity.tracks) as reels:
         yield Labelled(activity, reels, files)
@@ -96,8 +100,6 @@ def _stem(audio: object) -> str | None:
 
 def _read_for(labels: StrPath, audio: Audio) -> Activity:
     """The labels in a file; of several recordings, the one with the audio's name."""
-    from talkspurt.formats.nist import field
-
     found = formats.read_recordings(labels, formats.choose(labels, None).read)
     fitting = found if len(found) == 1 else [each for each in found if field(each.name) == field(_stem(audio) or "")]
     if len(fitting) != 1:
@@ -109,6 +111,21 @@ def _came_from(labels: Activity, inputs: Sequence[Audio], multitrack: bool) -> b
     """Whether the labels' own tracks, and so their alignment, are those of these inputs."""
     stems = [_stem(group[0].file) for group in recorders_of(labels.tracks)]
     return stems == list(map(_stem, inputs)) and not (multitrack and len(labels.tracks) == 1)
+
+
+def _on_clock_of(audio: Audio, labels: Activity) -> Activity:
+    """Labels of several recorders follow the first one's clock, which is not that of `audio` if it was another."""
+    named = [
+        group[0] for group in recorders_of(labels.tracks) if group[0].file and _stem(group[0].file) == _stem(audio)
+    ]
+    if not named or named[0] is labels.tracks[0]:
+        return labels
+    times = named[0].alignment.track_time(np.array([segment[:2] for segment in labels.segments]).reshape(-1, 2))
+    moved = (
+        each._replace(start=max(start, 0), end=end)
+        for each, (start, end) in zip(labels.segments, times.tolist(), strict=True)
+    )
+    return replace(labels, segments=[each for each in moved if each.end > each.start], probabilities=None)
 
 
 def _tracks(inputs: Sequence[Audio], sample_rate: float | None, multitrack: bool, align: bool) -> tuple[Track, ...]:
@@ -127,8 +144,6 @@ def _tracks(inputs: Sequence[Audio], sample_rate: float | None, multitrack: bool
 
 def home_tracks(activity: Activity) -> dict[str, Track]:
     """The track of each speaker who has one: as the result says, or else the one with the speaker's name."""
-    from talkspurt.formats.nist import field
-
     if len(activity.tracks) == 1:
         return dict.fromkeys(activity.spans(), activity.tracks[0])
     exact = {track.name: track for track in activity.tracks}

@@ -16,7 +16,7 @@ from training.speech.network import networks
 
 # The cost of a false alarm away from any voice. At equal costs, a network guesses at voices under any loud music.
 _SPEECH_COST, _VOICE_COST, _LIVE_COST = 3.5, 2.5, 1.5
-_LONE_WORD_COST = 4.0  # of missing one; otherwise its few frames would count for nothing
+_LONE_WORD_COST = 10.0  # of missing one; otherwise its few frames would count for nothing
 _DISTANT = 0.12  # the target for a distant voice: under the threshold, yet above noise, which it outranks
 _NEAR_SPEECH, _AROUND_WORD = 25, 70  # frames
 _BAND_SHIFT = 2
@@ -44,7 +44,7 @@ def _costs(batch: Batch, false_alarm: float) -> Tensor:
     speech = batch["speech"]
     near = max_pool1d(batch["voice"][:, None], 2 * _NEAR_SPEECH + 1, 1, _NEAR_SPEECH)[:, 0] > 0
     share = avg_pool1d(speech[:, None], 2 * _AROUND_WORD + 1, 1, _AROUND_WORD, count_include_pad=False)[:, 0]
-    missed = (0.5 / share.clamp(min=0.01)).clamp(1, _LONE_WORD_COST)
+    missed = (0.4 / share.clamp(min=0.01)).pow(1.5).clamp(1, _LONE_WORD_COST)
     return torch.where(near, 1 + speech * (missed - 1), false_alarm)
 
 

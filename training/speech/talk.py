@@ -42,7 +42,7 @@ def talk(corpus: Corpus, samples: int, rng: Generator) -> tuple[Floats, Flags]:
             softer = rng.uniform(0, 12)
         elif rng.random() < 0.15 or (lone_words and found[-1, 1] - found[0, 0] > RATE):  # one word
             start, stop = pick(found, rng)
-            stop = min(stop, start + int(rng.uniform(0.18, 0.6) * RATE))
+            stop = min(stop, start + int(log_uniform(0.13, 0.6, rng) * RATE))
             first, last, found = max(start - 800, 0), stop, np.array([[start, stop]])
             utterance[stop - 480 : stop] *= np.linspace(1, 0, 480, dtype=np.float32)
         first = max(first, min(first - int(at * speed), last - 800))

@@ -10,6 +10,7 @@ import av.logging
 from av.container import InputContainer
 
 from talkspurt.audio import framing
+from talkspurt.audio.interrupts import uninterrupted
 from talkspurt.audio.shared import Cursor
 from talkspurt.errors import TalkspurtError
 
@@ -31,6 +32,8 @@ class MediaFile:
         self._file, self._turn = file, threading.Lock()
         if verdict == "cut":
             raise self.damaged("it is cut short")
+        if verdict == "contradictory":
+            raise self.damaged("its header contradicts itself about the rate, the channels or the bits")
         # Formats, as FFmpeg names them, whose streams' lengths are declared and not estimated
         self.declaring = ("flac", "aiff", "mov", *["mp3"] * framing.counts_mp3_frames(file))
         self._options = _OPTIONS | ({"ignore_length": "1"} if verdict == "stale" else {})
@@ -64,7 +67,7 @@ def logged_errors() -> Iterator[list[tuple[int, str, str]]]:
             av.logging.set_skip_repeated(False)  # or a second file with the same damage would pass
         _listeners += 1
     try:
-        with av.logging.Capture() as entries:
+        with uninterrupted(), av.logging.Capture() as entries:
             yield entries
     finally:
         with _logging:

@@ -1,6 +1,7 @@
 """One audio stream of a file, decoded in blocks on the file's own timeline."""
 
 import logging
+import math
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -20,6 +21,7 @@ from talkspurt.spectra import RATE
 _AHEAD = 8  # blocks that another thread decodes at a time
 _JITTER = 0.03  # seconds; timestamps stray this far from the sample count without there being a gap
 _RESTART = 1.0  # seconds; a clock that steps back further has restarted, as in files joined end to end
+_GAPS, _GAPS_PER_SOUND = 2 * 3600, 100  # seconds of gaps that are believed, and more for each second of sound
 _SHORTFALL = 0.25  # seconds that a whole stream may lack of its declared length, for codec delay and padding
 _PADDING = 8192  # bytes of junk that may end an MP3 of unknown length
 _FRAMING = 1024  # bytes that a Matroska file may put between two packets
@@ -61,18 +63,25 @@ class StreamChannels:
 
     def _timed_blocks(self, kind: DTypeLike) -> Iterator[tuple[int, Floats]]:
         """Gapless blocks with their sample rates, which may change along the way."""
-        position = restart = 0.0  # seconds
+        position = restart = sound = 0.0  # seconds
+        leapt = -math.inf  # the position after the last long gap
         for start, rate, block in self._runs(kind):
             early = start + restart - position
             check_limits(self._media.name, rate, self.count, position + early)
+            if position + early - sound > _GAPS + _GAPS_PER_SOUND * sound:
+                raise self._media.damaged(f"its clock leaps by {early / 3600:.1f} hours at {position:.1f} s")
             if early < -_RESTART and position:
+                if position - leapt < _RESTART:
+                    raise self._media.damaged(f"its clock leaps ahead and back after {sound:.1f} s")
                 restart -= early
             elif abs(early) > (_JITTER if position else 0):
                 missing = round(early * rate)
                 for done in range(0, missing, BLOCK):
                     yield rate, np.zeros((self.count, min(BLOCK, missing - done)), kind)
                 position += max(missing, 0) / rate
+                leapt = position if early > _RESTART and sound else leapt
                 block = block[:, max(-missing, 0) :]
+            sound += block.shape[1] / rate
             position += block.shape[1] / rate
             yield rate, block
         if not position:
@@ -144,6 +153,8 @@ class StreamChannels:
             raise self._media.damaged(f"it cannot be decoded beyond {seconds:.1f} s")
 
     def _samples(self, frame: av.AudioFrame, kind: DTypeLike) -> Floats:
+        if frame.format.packed.name == "s64":
+            raise TalkspurtError(f"{self._media.name}: its samples are 64-bit integers, which PyAV cannot pass on")
         raw, channels = frame.to_ndarray(), frame.layout.nb_channels
         raw = raw if frame.format.is_planar else raw.reshape(-1, channels).T
         if raw.dtype.kind == "f" and not max(raw.max(), -raw.min()) < LOUDEST:

@@ -8,6 +8,7 @@ from typing import IO, Any, NamedTuple
 import av
 import numpy as np
 
+from talkspurt.audio.interrupts import uninterrupted
 from talkspurt.audio.samples import Depth
 from talkspurt.errors import TalkspurtError
 from talkspurt.files import replacing
@@ -101,7 +102,9 @@ def encoder(file: IO[bytes], path: Path, form: Form, **options: str) -> Iterator
 
     def encode(frame: av.AudioFrame | None) -> None:
         try:
-            container.mux(stream.encode(frame))
+            with uninterrupted():
+                container.start_encoding()  # a file without samples needs its header too
+                container.mux(stream.encode(frame))
         except av.FFmpegError as error:
             raise TalkspurtError(f"{path}: cannot be encoded: {error.strerror}") from error
         sink.check()
@@ -121,9 +124,8 @@ def encoder(file: IO[bytes], path: Path, form: Form, **options: str) -> Iterator
             stream.format = _SAMPLES[depth][1]
         yield write
         encode(None)
-        container.start_encoding()  # without any samples, nothing has written the header yet
     finally:
-        with suppress(av.FFmpegError):
+        with uninterrupted(), suppress(av.FFmpegError):
             container.close()
     sink.check()
 

@@ -4,7 +4,7 @@ import os
 import struct
 from typing import IO, Literal
 
-Verdict = Literal["sound", "stale", "cut"]
+Verdict = Literal["sound", "stale", "cut", "contradictory"]
 
 _UNKNOWN_SIZES = (range(0x7FFF_0000, 0x8000_0100), range(0xFFFF_0000, 1 << 32))  # from writers to a pipe
 _LONGEST_OGG_PAGE = 65_307  # bytes (RFC 3533)
@@ -40,6 +40,8 @@ def _inspect_wav(file: IO[bytes], size: int) -> Verdict:
         start = file.tell()
         if kind == b"ds64":
             long_length = int.from_bytes(file.read(16)[8:], "little")
+        elif kind == b"fmt " and _contradicts_itself(file.read(16)):
+            return "contradictory"
         elif kind == b"data":
             if long_length is not None:
                 length = long_length
@@ -50,6 +52,19 @@ def _inspect_wav(file: IO[bytes], size: int) -> Verdict:
             return "cut" if start + length > size else "stale"
         file.seek(start + length + length % 2)
     return "sound"
+
+
+def _contradicts_itself(form: bytes) -> bool:
+    """Whether plain samples' rate, channels and size disagree with their bytes a second.
+
+    Then one of them lies, and every time would be wrong; unless a sloppy writer merely left out a factor.
+    """
+    if len(form) < 16:
+        return False
+    codec, channels, rate, per_second, per_frame, bits = struct.unpack("<HHIIHH", form)
+    size = channels * -(-bits // 8)
+    sloppy = (0, rate, rate * channels, rate * -(-bits // 8), 8 * rate * size)
+    return codec in (1, 3, 0xFFFE) and per_second != rate * size and (per_frame != size or per_second not in sloppy)
 
 
 def _ends_at(file: IO[bytes], position: int, size: int) -> bool:

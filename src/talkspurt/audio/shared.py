@@ -11,20 +11,18 @@ class Cursor:
     def __init__(self, file: IO[bytes], turn: threading.Lock) -> None:
         self._file, self._turn = file, turn
         self._position = 0
+        with turn:
+            self._size = file.seek(0, os.SEEK_END)
 
     def read(self, size: int) -> bytes:
         with self._turn:
-            self._file.seek(self._position)
+            self._file.seek(min(self._position, self._size))  # a header may point further than the system can seek
             data = self._file.read(size)
         self._position += len(data)
         return data
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        if whence == os.SEEK_END:
-            with self._turn:
-                offset += self._file.seek(0, os.SEEK_END)
-        elif whence == os.SEEK_CUR:
-            offset += self._position
+        offset += {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
         if offset < 0:
             return -1
         self._position = offset

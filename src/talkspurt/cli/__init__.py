@@ -1,8 +1,10 @@
 """The command line: thin commands over the library."""
 
+import _thread
 import logging
 import os
 import sys
+import threading
 from typing import Annotated
 
 import typer
@@ -46,8 +48,17 @@ class _Complaints(logging.Handler):
         terminal.complain(record.getMessage())
 
 
+def _unraisable(lost: "sys.UnraisableHookArgs") -> None:
+    """A Ctrl-C that lands where Python cannot raise it, as in a compiled module's start-up, is sent again."""
+    if isinstance(lost.exc_value, KeyboardInterrupt):
+        threading.Timer(0.01, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def run() -> None:
     """Run a command. A fault in the input becomes one line on standard error."""
+    sys.unraisablehook = _unraisable
     logging.basicConfig(handlers=[_Complaints()])
     try:
         try:

@@ -28,7 +28,7 @@ def report(
     sound: Annotated[bool, Option(help="Put the audio in the page, so that it plays.")] = True,
     threads: options.Threads = None,
 ) -> None:
-    """Write a page to look at and listen to, with talk times, turns, overlaps and gaps."""
+    """Write a page to look at and listen to, with turn statistics."""
     if statistics is not None:
         check_destination(statistics, [*audio, labels, reference, output])
     with terminal.progress_bar():

@@ -103,7 +103,7 @@ def split(
             cuts = _joined(labelled, pad, output if named else folder / f"{stem}-speech", named, suffix)
         else:
             cuts = _separate(labelled, _clip_spans(labelled, pad, max_speech), folder / stem, suffix)
-        manifest = folder / f"{stem}.manifest.jsonl"
+        manifest = folder / f"{stem}{'-speech' * (join and not named)}.manifest.jsonl"
         protect(labelled.files, {manifest, *(cut.file for cut in cuts)})
         make_folder(folder)
         with writing(manifest):

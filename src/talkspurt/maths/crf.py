@@ -5,7 +5,7 @@ Labels h score sum_t transitions[h[t - 1], h[t]] + sum_t h[t] * evidence[t], whe
 """
 
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,9 @@ import numpy as np
 from talkspurt.arrays import Doubles, Flags, Floats
 from talkspurt.maths.lbfgs import descend
 
-_TOLERANCE = 1e-7  # the gain in log-likelihood per frame at which training stops
+_TOLERANCE = 1e-9  # the gain in log-likelihood per frame at which training stops
 _MOST_STEPS = 500
+_BLOCK = 4096  # frames
 _SUREST = 40.0  # log-odds; more evidence changes no float32 probability
 
 
@@ -108,9 +109,12 @@ def _messages(steps: Doubles) -> tuple[Doubles, Doubles, float]:
 
 def fit(features: Floats, labels: Flags, starts: Flags, penalty: float) -> Crf:
     """The field that maximises the log-likelihood less `penalty` times its squared parameters."""
-    for number, ((before, _), (after, crf)) in enumerate(pairwise(fitting(features, labels, starts, penalty))):
-        if after - before < _TOLERANCE * len(labels) / 100 or number == _MOST_STEPS:
-            return crf
+    steps = fitting(features, labels, starts, penalty)
+    reached, crf = next(steps)
+    for value, better in islice(steps, _MOST_STEPS):
+        gain, reached, crf = value - reached, value, better
+        if gain < _TOLERANCE * len(labels):
+            break
     return crf
 
 
@@ -124,9 +128,12 @@ def fitting(features: Floats, labels: Flags, starts: Flags, penalty: float) -> I
     seen = np.bincount(2 * labels[linked - 1] + labels[linked], minlength=4).reshape(2, 2) + 0.5
     changes = seen[0, 1] + seen[1, 0]
     # Labels change seldom, so the likelihood curves with the features' sums over a few frames, near each change.
-    sums = np.add.reduceat(features, np.arange(0, frames, 4), axis=1).astype(float)
-    spread = np.vstack([sums, np.zeros((3, sums.shape[1])), np.full(sums.shape[1], 4)])
-    curvature = spread @ spread.T / len(spread.T) + np.diag(np.r_[np.zeros(size), 1, 1, 1, 1])
+    curvature = np.diag(np.r_[np.zeros(size), np.ones(4)])
+    for start in range(0, frames, _BLOCK):
+        block = features[:, start : start + _BLOCK]
+        sums = np.add.reduceat(block, np.arange(0, block.shape[1], 4), axis=1)
+        spread = np.vstack([sums, np.zeros((3, sums.shape[1])), np.full(sums.shape[1], 4)])
+        curvature += spread @ spread.T / (frames / 4)
     values, vectors = np.linalg.eigh(changes * curvature + 2 * penalty * np.eye(size + 4))
     basis = vectors / np.sqrt(np.maximum(values, 1e-9 * values[-1]))
     origin = np.r_[np.zeros(size), np.log(seen / seen.sum(axis=1, keepdims=True)).ravel()]

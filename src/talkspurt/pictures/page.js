@@ -3,7 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const audio = byId("audio");
-const ERRORS = { missed: "#e0343c", "false alarm": "#f2b100", confused: "#8a4fe0" };
+const ERRORS = { missed: "#e0343c", "false alarm": "#00b0c8", confused: "#8a4fe0" };
 const GREY = "#8793a2";
 const AXIS = 24; // pixels
 const CLOSEST = Math.min(0.5, data.duration); // seconds in view
@@ -45,6 +45,7 @@ function showFigures() {
     add(pair, "dt", name);
     add(pair, "dd", value);
   }
+  if (data.speakers[0]?.probability) withDot(byId("legend"), "span", "pale: probability", `${GREY}55`);
   for (const [kind, seconds] of Object.entries(data.reference?.seconds ?? {})) {
     withDot(byId("legend"), "span", `${kind} ${seconds.toFixed(1)} s`, ERRORS[kind]);
   }

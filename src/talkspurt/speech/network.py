@@ -1,13 +1,19 @@
 """The default detector: the shipped speech network on each channel's bands."""
 
+from functools import reduce
+from itertools import starmap
+
+import numpy as np
+
 from talkspurt.arrays import Floats
 from talkspurt.audio.source import Source
 from talkspurt.maths.logistic import sigmoid
+from talkspurt.parallel import mapped
 from talkspurt.runtime import run_network
 from talkspurt.spectra import stream_bands
-from talkspurt.speech import features
+from talkspurt.speech import features, review
 from talkspurt.speech.channels import each_channel
-from talkspurt.windows import scored
+from talkspurt.windows import overlapping, scored
 
 _REACH = 272  # frames on each side that one output of the network sees, rounded up to a stride
 CONTEXT = features.CONTEXT + _REACH
@@ -33,9 +39,17 @@ def probabilities(bands: Floats, kept: slice = slice(None), *, faint: bool = Fal
 
 
 def network_probabilities(source: Source, *, faint: bool) -> Floats:
-    """For each frame, the probability on its likeliest channel."""
+    """For each frame, the probability on its likeliest channel. Unless `faint`, it has been reviewed."""
+    bands, size = stream_bands(source.blocks()), window_size(source.channels)
+    if faint:
+        return scored(bands, size, CONTEXT, lambda window, kept: probabilities(window, kept, faint=True).max(axis=0))
 
-    def likeliest(window: Floats, kept: slice) -> Floats:
-        return probabilities(window, kept, faint=faint).max(axis=0)
+    def first_look(each: tuple[Floats, slice]) -> Floats:
+        window, kept = each
+        return np.stack([probabilities(window, kept), review.voice_powers(window[:, kept])], axis=2)
 
-    return scored(stream_bands(source.blocks()), window_size(source.channels), CONTEXT, likeliest)
+    def second_look(window: Floats, kept: slice) -> Floats:
+        return reduce(np.maximum, (review.reviewed(*channel.T)[kept] for channel in window))
+
+    looks = overlapping(mapped(first_look, overlapping(bands, size, CONTEXT)), 8 * size, review.CONTEXT)
+    return np.concatenate([np.empty(0, np.float32), *starmap(second_look, looks)])

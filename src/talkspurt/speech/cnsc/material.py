@@ -20,12 +20,12 @@ from talkspurt.windows import overlapping
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
-STRETCH = 12 * RATE  # samples in an utterance or a piece of noise, at most
+STRETCH = 6 * RATE  # samples in an utterance or a piece of noise, at most
 _GAP = RATE // 4  # samples of digital silence that part two utterances
 
 
 class Utterance(NamedTuple):
-    samples: Floats
+    samples: np.ndarray
     spans: Integers
 
 
@@ -72,13 +72,18 @@ def utterances(source: Source) -> Iterator[Utterance]:
     for piece in pieces(source):
         for start, stop in bridged(true_runs(np.abs(piece) > 1e-5 * np.abs(piece).max()), _GAP):
             if len(spans := speech_spans(piece[start:stop])):
-                yield Utterance(piece[start:stop].copy(), spans)
+                yield Utterance(piece[start:stop], spans)
+
+
+def packed(samples: Floats) -> np.ndarray:
+    """Samples to keep, in half the memory."""
+    return (samples * (32767 / np.abs(samples).max())).astype(np.int16)
 
 
 def mixed(utterance: Utterance, noise: Floats, snr_db: float, rng: np.random.Generator) -> Stretch:
     """An utterance between pauses of about its own length in all, over looped noise."""
     before, after = (rng.random(2) * len(utterance.samples) * 0.8).astype(int)
-    speech = np.pad(utterance.samples, (before, after))
+    speech = np.pad(utterance.samples.astype(np.float32), (before, after))
     noise = np.resize(np.roll(noise, rng.integers(len(noise))), len(speech))
     if noise.any():
         speech += noise * np.float32(noise_gain(speech, noise, snr_db))

@@ -20,7 +20,9 @@ from talkspurt.speech.cnsc.material import Paths, Stretch, Utterance
 from talkspurt.speech.cnsc.model import PAPER, RANGE, SPEECH_ATOMS, Model, Noise, Settings, shipped
 from talkspurt.speech.cnsc.noise import NoisePieces, require_sound
 
-_KEPT = 400  # utterances, noises and labelled stretches that the field learns from, of each at most
+_KEPT = 200  # utterances, noises and labelled stretches that the field learns from, of each at most
+_FRAMES = 120_000  # half an hour in all
+_HEARINGS = 8  # of one utterance, at most
 _FEWEST_UPDATES = 200  # of the speech dictionary; with little speech, it is gone over again
 _LEAST = 2.0  # seconds of speech, and of other sound
 _PAPER_SNR_DB, _SNRS_DB = -5, (-5, 0, 0, 5, 10, 20)
@@ -70,7 +72,7 @@ class _Lesson:
 
     settings: Settings
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
-    noises: Reservoir[Floats] = field(default_factory=lambda: Reservoir(_KEPT // 2))
+    noises: Reservoir[np.ndarray] = field(default_factory=lambda: Reservoir(_KEPT))
     utterances: Reservoir[Utterance] = field(default_factory=lambda: Reservoir(_KEPT))
     stretches: Reservoir[tuple[Stretch, list[Noise]]] = field(default_factory=lambda: Reservoir(_KEPT))
     taught: Reservoir[Floats] = field(default_factory=lambda: Reservoir(_FEWEST_UPDATES))
@@ -83,7 +85,7 @@ class _Lesson:
             for piece in filter(np.any, material.pieces(source)):
                 chosen.add(bands_of(piece, BARK_FILTERS))
                 if len(piece) >= RATE // 2:
-                    self.noises.offer(piece)
+                    self.noises.offer(material.packed(piece))
             seconds += source.duration
         require_sound(chosen, seconds, str(files[0]) + ", ..." * (len(files) > 1))
         return chosen.learn(self.settings)
@@ -91,7 +93,7 @@ class _Lesson:
     def read_speech(self, files: list[Path]) -> None:
         for source in material.sources(files, "Learning the speech"):
             for utterance in material.utterances(source):
-                self.utterances.offer(utterance)
+                self.utterances.offer(utterance._replace(samples=material.packed(utterance.samples)))
                 self._teach(bands_of(utterance.samples, BARK_FILTERS))
 
     def read_labelled(self, files: list[Path], label_files: list[Path], *, teach_atoms: bool) -> None:
@@ -128,35 +130,34 @@ class _Lesson:
         return self.learner.dictionary
 
     def field(self, atoms: Floats) -> crf.Crf:
-        features: list[Floats] = []
-        labels = []
-        for done, ((powers, speaking), noise) in enumerate(self._examples()):
-            progress.report("Coding", done, self._mixtures + len(self.stretches.items))
-            features += coefficients(powers, slice(0, len(powers)), atoms, noise, self.settings)
-            labels.append(speaking)
-        joined = np.concatenate(labels)
-        for kind, frames in (("speech", joined), ("other sound", ~joined)):
-            if FRAME_STEP * frames.sum() < _LEAST:
+        features = np.empty((self.settings.features, _FRAMES), np.float32)
+        (labels, starts), filled = np.zeros((2, _FRAMES), bool), 0
+        for (powers, speaking), noise in self._examples():
+            progress.report("Coding", filled, _FRAMES)
+            if (stop := filled + len(powers)) > _FRAMES:
+                break
+            blocks = coefficients(powers, slice(0, len(powers)), atoms, noise, self.settings)
+            features[:, filled:stop] = np.hstack(list(blocks))
+            labels[filled:stop], starts[filled], filled = speaking, True, stop
+        for kind, frames in (("speech", labels.sum()), ("other sound", filled - labels.sum())):
+            if FRAME_STEP * frames < _LEAST:
                 raise TalkspurtError(f"the files hold under {_LEAST:g} s of {kind}, too little to learn from")
+        self.noises.items.clear()  # makes room for the fit
+        self.utterances.items.clear()
         progress.report("Training the field", 0, 0)
-        starts = np.concatenate([np.arange(len(each)) == 0 for each in labels])
-        return crf.fit(np.hstack(features), joined, starts, _PAPER_PENALTY if self.settings == PAPER else _PENALTY)
-
-    @property
-    def _mixtures(self) -> int:
-        """Few utterances are each heard in several noises."""
-        return min(8 * len(self.utterances.items), _KEPT)
+        penalty = _PAPER_PENALTY if self.settings == PAPER else _PENALTY
+        return crf.fit(features[:, :filled], labels[:filled], starts[:filled], penalty)
 
     def _examples(self) -> Iterator[tuple[Stretch, Noise | None]]:
-        """Labelled powers, each with the noise dictionary to code it on."""
+        """Labelled powers, each with the noise dictionary to code it on. Few utterances come in several noises."""
         yield from ((stretch, own_noise[0]) for stretch, own_noise in self.stretches.items)
-        for number, utterance in enumerate(islice(cycle(self.utterances.items), self._mixtures)):
+        for number, utterance in enumerate(self.utterances.items * _HEARINGS):
             sound = self.rng.standard_normal(4 * RATE, np.float32)
             if self.settings == PAPER:
                 yield material.mixed(utterance, sound, _PAPER_SNR_DB, self.rng), None
                 continue
             if self.noises.items and number % 3:
-                sound = self.noises.items[self.rng.integers(len(self.noises.items))]
+                sound = self.noises.items[self.rng.integers(len(self.noises.items))].astype(np.float32)
             # As in use, the dictionary comes from another stretch of the noise.
             sample, rest = np.array_split(sound, 2)
             chosen = NoisePieces()

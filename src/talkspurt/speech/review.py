@@ -1,0 +1,54 @@
+"""A second look at each stretch that the network takes for speech, over more time than the network sees.
+
+Real speech has moments of near certainty in it or near it, and is not far fainter than the talk around it. A stretch
+that fails either test is held under one half, in such a way that a lower threshold still finds it.
+"""
+
+import numpy as np
+
+from talkspurt.arrays import Floats
+from talkspurt.segments import bridged, true_runs
+from talkspurt.spectra import BANDS
+
+CONTEXT = 1280  # frames on each side that a verdict depends on
+_CANDIDATE, _HELD = 0.35, 0.49  # probabilities; those from the first up to 1 are pressed in below the second
+_PAUSE = 12  # frames that do not end a stretch
+_WORD, _PHRASE = 25, 60  # frames; a lone word need not be sure at all, a lone phrase must be
+_SURE, _CERTAIN = 0.93, 0.998  # probabilities
+_AROUND, _NEARBY = 1000, 200  # frames in which the loudest talk is sought, and the noise floor
+_FAINT = 10**-2.5  # of the loudest talk's power
+_CLEAR = 100  # times the noise floor; a voice this clear is only quiet, not distant
+_VOICE_BANDS = np.float32(1) * ((np.arange(BANDS) >= 6) & (np.arange(BANDS) < 48))  # 200 Hz to 4 kHz
+
+
+def voice_powers(bands: Floats) -> Floats:
+    """Each frame's power where voices have theirs."""
+    return bands @ _VOICE_BANDS
+
+
+def reviewed(probabilities: Floats, powers: Floats) -> Floats:
+    """One channel's probabilities, with doubtful and faint stretches held down."""
+    spans = bridged(true_runs(probabilities > _CANDIDATE), _PAUSE)
+    if not len(spans):
+        return probabilities
+    edges = spans.ravel()[: spans.size - (spans[-1, 1] == len(powers))]
+    peaks = np.maximum.reduceat(probabilities, edges)[::2]
+    unsure = np.flatnonzero(peaks < _CERTAIN)
+    if not unsure.size:
+        return probabilities
+    lengths = spans[:, 1] - spans[:, 0]
+    levels = np.add.reduceat(powers, edges)[::2] / lengths
+    doubtful = peaks < np.interp(lengths, (_WORD, _PHRASE), (0.5, _SURE))
+    talk, result = np.where(peaks > _SURE, levels, 0), probabilities.copy()
+    firsts = np.searchsorted(spans[:, 1], spans[:, 0] - _AROUND)
+    lasts = np.searchsorted(spans[:, 0], spans[:, 1] + _AROUND)
+    for index in unsure:
+        start, stop = spans[index]
+        loudest = talk[firsts[index] : lasts[index]].max()
+        faint = levels[index] < _FAINT * loudest
+        if faint:
+            faint = levels[index] < _CLEAR * np.percentile(powers[max(start - _NEARBY, 0) : stop + _NEARBY], 10)
+        if faint or (doubtful[index] and not loudest):
+            part = result[start:stop]
+            np.minimum(part, _CANDIDATE + (part - _CANDIDATE) * ((_HELD - _CANDIDATE) / (1 - _CANDIDATE)), out=part)
+    return result

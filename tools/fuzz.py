@@ -1,0 +1,125 @@
+"""Mangle media, label and model files, and list what ends in anything but a result or a TalkspurtError.
+
+python -m tools.fuzz [SECONDS]. It runs under a cap on memory, and a case that takes long counts as a fault.
+Findings are saved in build/fuzz; keep each as a test.
+"""
+
+import io
+import logging
+import resource
+import signal
+import sys
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import soundfile
+
+import talkspurt
+from talkspurt.formats import FORMATS
+from talkspurt.runtime import MODELS
+from talkspurt.spectra import RATE
+from tests import material
+
+FINDINGS = Path(__file__).parent.parent / "build" / "fuzz"
+MEMORY, PATIENCE = 4 << 30, 5  # bytes, and seconds for a case
+CODECS = {
+    "flac": "flac", "mp3": "libmp3lame", "m4a": "aac", "opus": "libopus", "mkv": "libopus", "webm": "libopus",
+    "aiff": "pcm_s16be", "ts": "aac", "aac": "aac", "avi": "libmp3lame", "caf": "alac", "w64": "pcm_s24le",
+    "wma": "wmav2", "au": "pcm_mulaw",
+}  # fmt: skip
+WORDS = [
+    b"\0",
+    b"\xff",
+    b"\xff\xff\xff\x7f",
+    b"\0\0\0\0",
+    b"\xff" * 4,
+    b'"',
+    b"\n",
+    b"-",
+    b"1e99",
+    b"[",
+    b"null",
+    b"NaN",
+]
+
+
+def mangled(content: bytes, rng: np.random.Generator, *, text: bool) -> bytes:
+    changed = bytearray(content)
+    for _ in range(rng.integers(1, 4)):
+        at = int(rng.integers(min(len(changed), rng.choice([48, 600, 1 << 30])) + 1))
+        at = len(changed) - at if rng.random() < 0.2 else at
+        word = WORDS[rng.integers(len(WORDS))] if rng.random() < 0.6 else rng.bytes(rng.integers(1, 4))
+        changed[at : at + (rng.integers(8) if text else len(word))] = word
+    return bytes(changed[: rng.integers(len(changed))] if rng.random() < 0.1 else changed)
+
+
+def targets(folder: Path) -> Iterator[tuple[str, bytes, Callable[[Path], object]]]:
+    """A name, a sound file's content, and what reads such a file."""
+    speech = material.voice("lj")[0][: 2 * RATE]
+
+    def edit(path: Path) -> None:
+        talkspurt.redact(path, folder / "redacted.wav", threads=1)
+
+    for suffix, codec in CODECS.items():
+        path = material.encode(folder / f"a.{suffix}", speech, codec=codec, bit_rate=48000)
+        yield path.name, path.read_bytes(), edit
+    for kind, subtype in (("WAV", "PCM_16"), ("WAV", "FLOAT"), ("WAVEX", "PCM_24"), ("RF64", "PCM_16")):
+        soundfile.write(content := io.BytesIO(), speech, RATE, subtype, format=kind)
+        yield f"{kind}-{subtype}.wav", content.getvalue(), edit
+
+    def convert(path: Path) -> None:
+        labels = talkspurt.read(path)
+        talkspurt.score(labels, labels), labels.statistics(), labels._repr_html_()
+        for known in FORMATS.values():
+            known.render(labels)
+
+    result = talkspurt.read(Path(material.__file__).parent / "stored" / "result-version-1.json")
+    for known in FORMATS.values():
+        yield f"labels{known.suffix}", known.render(result), convert
+    model = (MODELS / "cnsc.npz").read_bytes()
+    yield "model.npz", model, lambda path: talkspurt.detect(speech, sample_rate=RATE, model=path)
+
+
+def _too_slow(*_: object) -> None:
+    raise SystemExit("too slow")
+
+
+def main() -> None:
+    seconds, seed = float(sys.argv[1]) if sys.argv[1:] else 60, time.time_ns()
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (MEMORY, MEMORY))
+    signal.signal(signal.SIGALRM, _too_slow)
+    logging.disable()
+    warnings.simplefilter("error", RuntimeWarning)
+    rng, seen, count, deadline = np.random.default_rng(seed), set(), 0, time.monotonic() + seconds
+    with TemporaryDirectory() as temporary:
+        cases = list(targets(Path(temporary)))
+        while time.monotonic() < deadline:
+            for name, content, use in cases:
+                (path := Path(temporary, name)).write_bytes(mangled(content, rng, text=name.startswith("labels")))
+                count += 1
+                try:
+                    signal.alarm(PATIENCE)
+                    use(path)
+                except talkspurt.TalkspurtError:
+                    pass
+                except (Exception, SystemExit) as error:
+                    place = traceback.extract_tb(error.__traceback__)[-1]
+                    if (fault := (name if isinstance(error, SystemExit) else place.lineno, type(error))) not in seen:
+                        seen.add(fault)
+                        FINDINGS.mkdir(parents=True, exist_ok=True)
+                        (kept := FINDINGS / f"{len(seen)}-{name}").write_bytes(path.read_bytes())
+                        print(f"{kept.name}: {error!r} at {Path(place.filename).name}:{place.lineno}"[:200], flush=True)
+                finally:
+                    signal.alarm(0)
+    print(f"{count} cases, {len(seen)} faults")
+    sys.exit(bool(seen))
+
+
+if __name__ == "__main__":
+    main()
