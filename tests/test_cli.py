@@ -59,6 +59,20 @@ def test_a_closed_pipe_and_a_full_disk(arguments):
         assert (run.returncode, run.stderr) == (1, b"talkspurt: standard output: No space left on device\n")
 
 
+@pytest.mark.parametrize(
+    "arguments", [["detect", "-o", "a.csv"], ["detect", "-o", "."], ["split", "-o", "."], ["redact", "-o", "a.wav"]]
+)
+def test_a_read_only_folder(tmp_path, arguments):
+    as_anyone = ["setpriv", "--bounding-set", "-dac_override"] * (os.geteuid() == 0)
+    if as_anyone and subprocess.run(" ".join([*as_anyone, "true"]), shell=True).returncode:
+        pytest.skip("root can write anywhere")
+    tmp_path.chmod(0o555)
+    run = subprocess.run(
+        [*as_anyone, sys.executable, "-m", "talkspurt", *arguments, VOICE], cwd=tmp_path, capture_output=True
+    )
+    assert (run.returncode, run.stderr.count(b"\n"), b"cannot be written" in run.stderr) == (1, 1, True)
+
+
 def test_a_table(command):
     run = command("detect", VOICE)
     assert (run.returncode, run.stderr) == (0, "")

@@ -112,6 +112,8 @@ def check_destination(output: Path, inputs: Iterable[StrPath | None]) -> None:
     if os.path.isdir(output) or not os.path.isdir(output.parent):
         cause = "it is a folder" if os.path.isdir(output) else "its folder does not exist"
         raise TalkspurtError(f"{output}: cannot be written: {cause}")
+    if not os.path.exists(output) and not os.access(output.parent, os.W_OK):
+        raise TalkspurtError(f"{output}: cannot be written: its folder is read-only")
     protect(inputs, [output])
 
 

@@ -41,10 +41,11 @@ def mapped(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     if (cores := _cores.get()) is None:
         yield from map(function, items)
         return
-    with _Helpers(cores, cores.total) as helpers:
+    threads = max(cores.total - 2, 2)  # decoding and the transform need cores too, and each call takes memory
+    with _Helpers(cores, threads) as helpers:
         for item in items:
             helpers.submit(function, item)
-            if len(helpers.pending) > cores.total:
+            if len(helpers.pending) > threads:
                 yield helpers.next_result()
         while helpers.pending:
             yield helpers.next_result()

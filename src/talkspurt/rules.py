@@ -37,6 +37,8 @@ class SegmentRules:
                 raise TalkspurtError(f"{name} must be a number, zero or more, not {value!r}")
         if not 0 < self.threshold <= 1:
             raise TalkspurtError(f"threshold must be above 0 and at most 1, not {self.threshold!r}")
+        if self.pad == math.inf:
+            raise TalkspurtError("pad must be finite")
         if not self.max_speech - 2 * self.pad >= 0.1 - SLACK:
             raise TalkspurtError(
                 f"max_speech must exceed twice the pad of {self.pad:g} s by 0.1 s or more, not be {self.max_speech:g} s"

@@ -78,5 +78,7 @@ def _session(path: Path, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
+    # An arena suits runs of one size. The other networks' sizes vary, and theirs would only grow.
+    options.enable_cpu_mem_arena = path.stem in ("speech", "live")
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])

@@ -57,7 +57,9 @@ def detect(
         "max_speech": max_speech,
         "threads": threads,
     }
-    into_folder = output is not None and os.path.isdir(output)
+    into_folder = output is not None and (
+        os.path.isdir(output) or not (output.suffix or format or output.name == "segments")
+    )
     if len(audio) > 1 or os.path.isdir(audio[0]) or into_folder or scheduler is not None:
         _detect_many(audio, output, plot, format=format or "json", jobs=jobs, scheduler=scheduler, **settings)
         return

@@ -38,7 +38,7 @@ def read_rttm(text: str, path: Path) -> list[Activity]:
             if words[8:9] not in ([], ["<NA>"]) and not words[8].replace(".", "").lstrip("-").isdigit():
                 raise FormatError("a speaker's name cannot hold spaces")
             start, speaker = fields.seconds(words[3]), "" if words[7] == "<NA>" else words[7]
-            recordings[words[1]].append(fields.segment(start, start + fields.seconds(words[4]), speaker))
+            recordings[fields.plain(words[1])].append(fields.segment(start, start + fields.seconds(words[4]), speaker))
     return fields.recordings(recordings, path)
 
 

@@ -62,8 +62,8 @@ def read_nemo(text: str, path: Path) -> list[Activity]:
                 raise FormatError("not valid JSON") from error
             if not isinstance(entry, dict) or not entry.keys() >= {"audio_filepath", "duration"}:
                 raise FormatError("expected an object with audio_filepath and duration")
-            start, label = fields.seconds(entry.get("offset") or 0), str(entry.get("label") or "")
-            segments = recordings[str(entry["audio_filepath"])]
+            start, label = fields.seconds(entry.get("offset", 0)), str(entry.get("label") or "")
+            segments = recordings[fields.plain(str(entry["audio_filepath"]))]
             if label != "background":  # NeMo's name for no speech
                 segments.append(fields.segment(start, start + fields.seconds(entry["duration"]), label))
     stems = {Path(file).stem: segments for file, segments in recordings.items()}
