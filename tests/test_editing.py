@@ -107,6 +107,12 @@ def test_long_labels_are_cut_in_a_pause(tmp_path):
     assert not any(start < clip.start < end for clip in clips for start, end, _ in truth.segments)
 
 
+def test_a_label_may_run_past_the_end(tmp_path):
+    noise_file(tmp_path / "a.wav")
+    (clip,) = talkspurt.split(tmp_path / "a.wav", tmp_path, labels=labels((1, 1e10)))
+    assert (clip.start, clip.end) == (0.8, 6)
+
+
 def test_corrected_labels_stay_separate_clips_with_safe_names(tmp_path):
     noise_file(tmp_path / "a.wav")
     labels((0.1, 1, "../x"), (1.1, 2, "../x"), (1.5, 9, '=<"&>')).write(tmp_path / "a.txt")

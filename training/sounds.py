@@ -151,13 +151,37 @@ def notes(samples: int, rng: Generator) -> Floats:
     return normalised((table[phase & 4095] * envelope * played).astype(np.float32))
 
 
+def _period(spectrum: Floats) -> int:
+    """The pitch period of a vowel with this magnitude spectrum, in samples."""
+    return RATE // 400 + int(fft.irfft(spectrum**2)[RATE // 400 : RATE // 70].argmax())
+
+
+def drawled(speech: Floats, rng: Generator) -> Floats:
+    """`speech` with one vowel drawn out, as in talk but never in reading: each of its periods comes several times."""
+    size = RATE // 25
+    frames = speech[: len(speech) // size * size].reshape(-1, size)
+    lows = np.square(frames[:, : size // 8 * 8].reshape(len(frames), -1, 8).sum(axis=2)).sum(axis=1)[2:-2]
+    if not lows.any():
+        return speech
+    vowels = 2 + np.flatnonzero(lows > 0.1 * lows.max())
+    frame = vowels[-1 - rng.integers(min(len(vowels), 3))] if rng.random() < 0.4 else pick(vowels, rng)
+    period = _period(np.abs(fft.rfft(frames[frame] * np.hanning(size), 2048)))
+    count, start = 2 * size // period, frame * size - size // 2
+    periods = speech[start : start + (count + 1) * period].reshape(-1, period)
+    order = np.linspace(0, count, int(count + log_uniform(0.15, 0.7, rng) * RATE / period), endpoint=False).astype(int)
+    fade = np.linspace(0, 1, period, dtype=np.float32)
+    held = periods[np.r_[0, order[:-1] + 1]] * (1 - fade) + periods[order] * fade
+    held = held.ravel() * (1 + 0.08 * wander(held.size, 40, rng))
+    return np.concatenate([speech[:start], held, speech[start + count * period :]])
+
+
 def hum(speech: Floats, rng: Generator) -> Floats:
     """An "um", "mm" or "mm-hm" in the voice of `speech`, as read speech has none: its loudest vowel, held."""
     size = RATE // 25
     frames = np.resize(speech, (max(len(speech) // size, 1), size))
     vowel = frames[np.argsort(frames.var(axis=1))[-1 - rng.integers(min(len(frames), 8))]] * np.hanning(size)
     spectrum = np.abs(fft.rfft(vowel, 2048))
-    period = RATE // 400 + int(fft.irfft(spectrum**2)[RATE // 400 : RATE // 70].argmax())
+    period = _period(spectrum)
     hertz = np.arange(1, period // 2) * RATE / period
     harmonics = np.interp(hertz, np.linspace(0, RATE / 2, len(spectrum)), maximum_filter1d(spectrum, 2048 // period))
     closed = harmonics / (1 + (hertz / rng.uniform(250, 500)) ** 2)  # the lips are shut

@@ -58,7 +58,7 @@ def mixture(corpus: Corpus, samples: int, rng: Generator) -> Mixture:
     audio, voiceless = noises.noise(corpus, samples, rng)
     speech = voice = np.zeros(samples, bool)
     near, distant = None, rng.random() < _WITH_DISTANT_VOICE
-    if rng.random() > (0.5 if distant else _WITHOUT_SPEECH):
+    if rng.random() > (0.3 if distant else _WITHOUT_SPEECH):
         near, speech = talk(corpus, samples, rng)
     if speech.any():
         snr_db = rng.uniform(-8, 7) if rng.random() < 0.6 and not distant else rng.uniform(5, 45)
@@ -66,7 +66,7 @@ def mixture(corpus: Corpus, samples: int, rng: Generator) -> Mixture:
             snr_db = max(snr_db, rng.uniform(0, 12))
         draw = rng.random()
         room = noises.room(corpus, rng) if draw < 0.4 else None
-        if draw > 0.92 and snr_db > 3:  # far from the microphone, but plain to hear
+        if draw > 0.86 and snr_db > 3:  # far from the microphone, but plain to hear
             room = noises.room(corpus, rng, rng.uniform(-16, 0))
         near = sounds.filtered(near, rng.uniform(0, 6), rng, room)
         audio = audio * np.float32(noise_gain(near, audio, snr_db) * (rng.random() < 0.96 or distant))
@@ -74,12 +74,15 @@ def mixture(corpus: Corpus, samples: int, rng: Generator) -> Mixture:
         far, voice = talk(corpus, samples, rng)
     if voice.any():
         far = noises.from_afar(far, corpus, rng)
-        scale = noise_gain(audio, far, -rng.uniform(-7, 5))
         if speech.any():
             scale = noise_gain(near, far, rng.uniform(20, 34))
             # Where it drowns, nobody can tell.
             voiceless &= scale >= noise_gain(audio, far, 7)
             voice &= voiceless
+        else:  # only steady noise makes a voice faint; between other sounds it would be plain to hear
+            steady = sounds.filtered(sounds.white_noise(samples, rng), 3, rng)
+            audio = sounds.normalised(steady) + sounds.normalised(audio) * sounds.gain(rng.uniform(-20, 0))
+            scale = noise_gain(audio, far, rng.uniform(3, 12))
         audio = audio + far * np.float32(scale)
     if speech.any():
         audio = audio + near

@@ -39,7 +39,7 @@ def from_afar(sound: Floats, corpus: Corpus, rng: Generator) -> Floats:
 def noise(corpus: Corpus, samples: int, rng: Generator) -> tuple[Floats, bool]:
     """A few layers of noise, and whether it is certain that no single voice can be heard in them."""
     if rng.random() < 0.1:
-        talkers = round(log_uniform(3, 16, rng))
+        talkers = round(log_uniform(5, 16, rng))
         mixed, voiceless = _murmur(corpus, samples, talkers, rng), talkers >= _CROWD
     else:
         mixed, voiceless = _layer(corpus, samples, rng), True
@@ -56,7 +56,7 @@ def _layer(corpus: Corpus, samples: int, rng: Generator) -> Floats:
     draw = rng.random()
     if draw < 0.62:
         layer = sounds.recorded_noise(_clips(corpus, rng), samples, rng, speeds=(0.45, 2))
-        if rng.random() < 0.06:
+        if rng.random() < 0.03:
             layer = layer * _syllables(corpus, samples, rng)
     elif draw < 0.7:
         layer = _events(_clips(corpus, rng), samples, rng)

@@ -31,6 +31,8 @@ def talk(corpus: Corpus, samples: int, rng: Generator) -> tuple[Floats, Flags]:
             speed = log_uniform(0.82, 1.2, rng) if rng.random() < 0.85 else log_uniform(0.72, 1.45, rng)
             voice, level = pick(voices, rng), rng.normal(0, spread_db)
         utterance = pick(voice, rng).samples()
+        while not lone_words and rng.random() < 0.3:
+            utterance = sounds.drawled(utterance, rng)
         found = speech_spans(utterance)
         if not len(found):
             continue

@@ -130,16 +130,14 @@ def _clip_spans(labelled: Labelled, pad: float, longest: float) -> list[Segment]
     if activity.probabilities is None and any(end - start + 2 * pad > longest for start, end, _ in activity.segments):
         with limit_threads(1):  # labels do not say where the pauses are
             likely = network_probabilities(labelled.reels[0].source, faint=True), FRAME_STEP
+        labelled.check_length()
+        last = labelled.duration + _PAUSE  # the length is known by now, and a label may run on for years
     else:
-        likely = activity.likeliest()
+        likely, last = activity.likeliest(), np.inf
     for speaker, own in activity.spans().items():
-        spans = bridged(own, -SLACK)
-        middles = (spans[1:, 0] + spans[:-1, 1]) / 2
-        padded = spans + np.array([-pad, pad])
-        padded[:, 0], padded[:, 1] = (
-            np.maximum(padded[:, 0], np.r_[0, middles]),
-            np.minimum(padded[:, 1], np.r_[middles, np.inf]),
-        )
+        spans = bridged(own, -SLACK).clip(max=last)
+        bounds = np.r_[0, (spans[1:, 0] + spans[:-1, 1]) / 2, np.inf][:, None]
+        padded = (spans + np.array([-pad, pad])).clip(bounds[:-1], bounds[1:])
         found += [Segment(start, end, speaker) for start, end in limited(spans, padded, longest, *likely).tolist()]
     return sorted(found)
 
@@ -180,6 +178,10 @@ def _pieces(reel: Reel, cuts: list[_Cut]) -> Iterator[tuple[_Cut, np.ndarray, in
         running = [cut for cut in running if cut.stop > stop]
 
 
+def _clip(cut: _Cut, offset: int, stop: int, rate: int) -> Clip:
+    return Clip(cut.file, round(offset / rate, 6), round(cut.start / rate, 6), round(stop / rate, 6), cut.speaker)
+
+
 def _write_separate(reel: Reel, cuts: list[_Cut]) -> list[Clip]:
     clips = []
     opened: dict[Path, tuple[ExitStack, Write]] = {}
@@ -191,9 +193,7 @@ def _write_separate(reel: Reel, cuts: list[_Cut]) -> list[Clip]:
             opened[cut.file][1](piece)
             if stop is not None:
                 opened.pop(cut.file)[0].close()
-                clips.append(
-                    Clip(cut.file, 0.0, round(cut.start / reel.rate, 6), round(stop / reel.rate, 6), cut.speaker)
-                )
+                clips.append(_clip(cut, 0, stop, reel.rate))
     except BaseException:
         with ExitStack() as unfinished:
             for stack, _ in opened.values():
@@ -208,8 +208,7 @@ def _write_joined(labelled: Labelled, cuts: list[_Cut]) -> list[Clip]:
         for cut, piece, stop in _pieces(reel, cuts):
             write(piece)
             if stop is not None:
-                offset, start, end = (round(samples / reel.rate, 6) for samples in (written, cut.start, stop))
-                clips.append(Clip(cut.file, offset, start, end, SPEECH))
+                clips.append(_clip(cut, written, stop, reel.rate))
                 written += stop - cut.start
         labelled.check_length()
     return clips
