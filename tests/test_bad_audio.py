@@ -172,6 +172,14 @@ def test_a_stray_timestamp(speech, tmp_path, leap, cause):
         talkspurt.detect(io.BytesIO(content))
 
 
+def test_a_stream_that_appears_part_way(speech, tmp_path):
+    content = encode(tmp_path / "a.ts", speech, codec="aac").read_bytes()
+    at = content.index(b"\0\0\1\xc0", len(content) // 2) // 188 * 188
+    strays = b"".join(content[at : at + 2] + bytes([pid]) + content[at + 3 : at + 188] for pid in range(1, 30))
+    found = talkspurt.detect(io.BytesIO(content[:at] + strays + content[at:]))
+    assert found.segments == talkspurt.detect(io.BytesIO(content)).segments
+
+
 def test_an_offset_beyond_what_the_system_can_seek(speech, tmp_path, command):
     content = bytearray(encode(tmp_path / "a.caf", speech, codec="pcm_s16le").read_bytes())
     at = content.index(b"info") + 4

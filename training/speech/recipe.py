@@ -96,4 +96,4 @@ _FIRST = Recipe(
     learning_rate=3e-3,
     weight_decay=0.1,
 )
-STAGES = [_FIRST, replace(_FIRST, rounds=68, jobs=100, steps=700, remembered=10, batch=32, learning_rate=1.3e-3)]
+STAGES = [_FIRST, replace(_FIRST, rounds=62, jobs=100, steps=700, remembered=10, batch=32, learning_rate=1.3e-3)]

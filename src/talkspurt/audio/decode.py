@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -130,7 +131,7 @@ class StreamChannels:
         try:
             stream.codec_context.thread_count = 1
             stream.codec_context.options = {"err_detect": "crccheck+explode"}
-            for packet in container.demux(stream):
+            for packet in _packets(container, stream):
                 if alone and previous is not None and _skipped(previous, packet):
                     raise self._media.damaged(f"data is missing at {seconds:.1f} s")
                 previous = packet
@@ -163,6 +164,12 @@ class StreamChannels:
         if channels != self.count:  # broadcasts and joined files change their layout part-way
             return np.repeat(samples.mean(axis=0, keepdims=True), self.count, axis=0)
         return samples
+
+
+def _packets(container: InputContainer, stream: av.AudioStream) -> Iterator["av.Packet[Any]"]:
+    # Having flushed ours, PyAV may trip over a stream that appeared part-way, as they do in broadcasts.
+    with suppress(IndexError):
+        yield from container.demux(stream)
 
 
 def _depth(stream: av.AudioStream) -> Depth:

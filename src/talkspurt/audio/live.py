@@ -31,7 +31,7 @@ class LiveSpectra:
         self._filters = MEL_FILTERS[: size // 2 + 1]
         self._buffer: Floats | None = None
         self._received = self._steps = 0
-        self._missing = round(self._step)
+        self._missing = int(self._step)
         self._odd_byte = b""
 
     @property
@@ -55,7 +55,7 @@ class LiveSpectra:
             bands = np.vecmat(powers if len(buffer) == 1 else powers.mean(axis=0), self._filters)  # `@` is slower here
             done += self._missing
             self._steps += 1
-            self._missing = round((self._steps + 1) * self._step) - round(self._steps * self._step)
+            self._missing = int((self._steps + 1) * self._step) - int(self._steps * self._step)
             buffer[:, : -self._missing] = buffer[:, self._missing :]
             yield bands
         if rest := length - done:
