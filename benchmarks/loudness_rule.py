@@ -28,4 +28,4 @@ def loudness_results(tracks: np.ndarray, talkers: int, silero: Callable) -> Iter
         kept = np.argsort(-leads)[:talkers]
         active = (speech[kept] > threshold) & (levels[kept] >= levels[kept].max(axis=0) - margin)
         names = tuple(map(str, kept))
-        yield Activity([], names, tracks.shape[1] / RATE, active.astype(np.float32), GRID).resegment()
+        yield Activity([], names, tracks.shape[1] / RATE, active.astype(np.float32), GRID).resegment(min_silence=0.2)

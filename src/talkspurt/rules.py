@@ -27,7 +27,7 @@ class SegmentRules:
     threshold: float = 0.5
     hysteresis: float = 0.15
     min_speech: float = 0.08
-    min_silence: float = 0.2
+    min_silence: float = 0.32
     pad: float = 0.0
     max_speech: float = math.inf
 

@@ -14,9 +14,9 @@ CONTEXT = 1280  # frames on each side that a verdict depends on
 _CANDIDATE, _HELD = 0.35, 0.49  # probabilities; those from the first up to 1 are pressed in below the second
 _PAUSE = 12  # frames that do not end a stretch
 _WORD, _PHRASE = 25, 60  # frames; a lone word need not be sure at all, a lone phrase must be
-_SURE, _CERTAIN = 0.93, 0.998  # probabilities
+_SURE, _CERTAIN = 0.96, 0.998  # probabilities
 _AROUND, _NEARBY = 1000, 200  # frames in which the loudest talk is sought, and the noise floor
-_FAINT = 10**-2.5  # of the loudest talk's power
+_FAINT, _FAINT_IF_CERTAIN = 10**2.5, 10**3.0  # times less power than the loudest talk
 _CLEAR = 100  # times the noise floor; a voice this clear is only quiet, not distant
 _VOICE_BANDS = np.float32(1) * ((np.arange(BANDS) >= 6) & (np.arange(BANDS) < 48))  # 200 Hz to 4 kHz
 
@@ -33,19 +33,18 @@ def reviewed(probabilities: Floats, powers: Floats) -> Floats:
         return probabilities
     edges = spans.ravel()[: spans.size - (spans[-1, 1] == len(powers))]
     peaks = np.maximum.reduceat(probabilities, edges)[::2]
-    unsure = np.flatnonzero(peaks < _CERTAIN)
-    if not unsure.size:
-        return probabilities
     lengths = spans[:, 1] - spans[:, 0]
-    levels = np.add.reduceat(powers, edges)[::2] / lengths
+    levels = (np.add.reduceat(np.sqrt(powers), edges)[::2] / lengths) ** 2  # so that one bump does not set it
+    talk = np.where(peaks > _SURE, levels, 0)
     doubtful = peaks < np.interp(lengths, (_WORD, _PHRASE), (0.5, _SURE))
-    talk, result = np.where(peaks > _SURE, levels, 0), probabilities.copy()
-    firsts = np.searchsorted(spans[:, 1], spans[:, 0] - _AROUND)
-    lasts = np.searchsorted(spans[:, 0], spans[:, 1] + _AROUND)
-    for index in unsure:
+    drowned_by = levels * np.where(peaks > _CERTAIN, _FAINT_IF_CERTAIN, _FAINT)
+    result = probabilities.copy()
+    for index in np.flatnonzero(doubtful | (drowned_by < talk.max())):
         start, stop = spans[index]
-        loudest = talk[firsts[index] : lasts[index]].max()
-        faint = levels[index] < _FAINT * loudest
+        loudest = talk[
+            np.searchsorted(spans[:, 1], start - _AROUND) : np.searchsorted(spans[:, 0], stop + _AROUND)
+        ].max()
+        faint = drowned_by[index] < loudest
         if faint:
             faint = levels[index] < _CLEAR * np.percentile(powers[max(start - _NEARBY, 0) : stop + _NEARBY], 10)
         if faint or (doubtful[index] and not loudest):

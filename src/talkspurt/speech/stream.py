@@ -11,7 +11,7 @@ from talkspurt.runtime import BoundNetwork
 from talkspurt.speech.events import Event, Events
 from talkspurt.speech.live_features import LAG, STATE, STEP, LiveFeatures
 
-RULES = SegmentRules(threshold=0.5, min_speech=0.048, min_silence=0.25)
+RULES = SegmentRules(threshold=0.6, hysteresis=0.05, min_speech=0.048, min_silence=0.2)
 _QUIET_STEPS = 8  # of digital silence, after which the network rests
 
 
