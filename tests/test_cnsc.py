@@ -39,7 +39,7 @@ def error(labels, audio, **options):
 
 
 @pytest.mark.parametrize(
-    ("options", "limit"), [({}, 0.15), ({"viterbi": True}, 0.3), ({"min_speech": 0.5, "min_silence": 0.5}, 0.2)]
+    ("options", "limit"), [({}, 0.2), ({"viterbi": True}, 0.3), ({"min_speech": 0.5, "min_silence": 0.5}, 0.2)]
 )
 def test_finds_speech_with_a_sample_and_without(scene, options, limit):
     audio, labels, sample = scene

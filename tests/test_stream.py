@@ -64,7 +64,8 @@ def test_neither_chunks_nor_rates_matter(speech, rate):
     whole = events(audio, len(audio), rate)
     for size in (37, 480, 4001):
         assert events(audio, size, rate) == whole
-    material.assert_same_segments(as_activity(whole), as_activity(events(speech)), within=0.25 if rate < RATE else 0.05)
+    difference = talkspurt.score(as_activity(events(speech)), as_activity(whole)).detection_error
+    assert difference < (0.08 if rate < RATE else 0.01)  # 8 kHz has no room for an "s"
 
 
 def test_sample_types_gains_and_channels(speech):

@@ -19,7 +19,7 @@ from talkspurt.errors import TalkspurtError
 from talkspurt.parallel import ahead
 from talkspurt.spectra import RATE
 
-_AHEAD = 8  # blocks that another thread decodes at a time
+_AHEAD = 40  # seconds of one channel that another thread decodes at a time
 _JITTER = 0.03  # seconds; timestamps stray this far from the sample count without there being a gap
 _RESTART = 1.0  # seconds; a clock that steps back further has restarted, as in files joined end to end
 _GAPS, _GAPS_PER_SOUND = 2 * 3600, 100  # seconds of gaps that are believed, and more for each second of sound
@@ -59,7 +59,8 @@ class StreamChannels:
         check_limits(media.name, stream.rate, self.count, self._declared)
 
     def blocks(self, rate: float = RATE, kind: DTypeLike = np.float32) -> Iterator[Floats]:
-        for own, run in groupby(ahead(self._timed_blocks(kind), _AHEAD), key=lambda timed: timed[0]):
+        batch = max(round(_AHEAD * min(self.rate, 48_000) / BLOCK / self.count), 1)
+        for own, run in groupby(ahead(self._timed_blocks(kind), batch), key=lambda timed: timed[0]):
             yield from resampled((block for _, block in run), own, rate)
 
     def _timed_blocks(self, kind: DTypeLike) -> Iterator[tuple[int, Floats]]:
