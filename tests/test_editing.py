@@ -254,12 +254,8 @@ def test_ctrl_c_is_not_lost_in_an_encoder():
             signal.raise_signal(signal.SIGINT)
             return super().write(data)
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt), encoder(Interrupting(), Path("a.wav"), Form(RATE, 1, "s16")) as write:
-            write(np.zeros((1, 10 * RATE)))
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    with pytest.raises(KeyboardInterrupt), encoder(Interrupting(), Path("a.wav"), Form(RATE, 1, "s16")) as write:
+        write(np.zeros((1, 10 * RATE)))
 
 
 def test_inputs_are_never_overwritten(podcast, tmp_path):
