@@ -1,7 +1,7 @@
 """Tracks as people have them: separate files, one multi-channel file, or the streams of one container."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import cast
@@ -74,15 +74,16 @@ def as_list(audio: Audio | Sequence[Audio]) -> Sequence[Audio]:
     return cast(Sequence[Audio], audio if several else [audio])
 
 
-def made_unique(names: Iterable[str]) -> list[str]:
-    """The names, with -2, -3 and so on after those that would repeat."""
+def made_unique(names: Iterable[str], key: Callable[[str], str] = str) -> list[str]:
+    """The names, with -2, -3 and so on after those whose `key` would repeat."""
     names, unique = list(names), []
-    uses: Counter[str] = Counter()
+    given, uses = set(map(key, names)), Counter[str]()
     for name in names:
-        uses[name] += 1
-        while uses[name] > 1 and f"{name}-{uses[name]}" in names:
-            uses[name] += 1
-        unique.append(name if uses[name] == 1 else f"{name}-{uses[name]}")
+        own = key(name)
+        uses[own] += 1
+        while uses[own] > 1 and f"{own}-{uses[own]}" in given:
+            uses[own] += 1
+        unique.append(name if uses[own] == 1 else f"{name}-{uses[own]}")
     return unique
 
 

@@ -83,11 +83,7 @@ def gate(
 
     with open_labelled(audio, labels, sample_rate, find, multitrack=True, align=align) as labelled:
         tracks = [(reel, track) for reel in labelled.reels for track in reel.tracks]
-        stems = [_stem(reel, track) for reel, track in tracks] + ["mix"] * mix
-        stems = [
-            stem + unique[len(stem.lower()) :]
-            for stem, unique in zip(stems, made_unique(map(str.lower, stems)), strict=True)
-        ]
+        stems = made_unique([_stem(reel, track) for reel, track in tracks] + ["mix"] * mix, key=str.lower)
         endings = [suffix or lossless_suffix(reel.source.file, reel.form(track)) for reel, track in tracks]
         files = [folder / (stem + ending) for stem, ending in zip(stems, [*endings, suffix or ".wav"], strict=False)]
         protect(labelled.files, files)
