@@ -59,7 +59,9 @@ def _unraisable(lost: "sys.UnraisableHookArgs") -> None:
 def run() -> None:
     """Run a command. A fault in the input becomes one line on standard error."""
     sys.unraisablehook = _unraisable
-    logging.basicConfig(handlers=[_Complaints()])
+    complaints = _Complaints()
+    complaints.addFilter(logging.Filter("talkspurt"))  # Dask, for one, warns of what it mends by itself
+    logging.basicConfig(handlers=[complaints])
     try:
         try:
             app(prog_name="talkspurt")
