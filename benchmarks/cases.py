@@ -11,8 +11,8 @@ from scipy import signal
 
 import talkspurt
 from benchmarks.rivals import grid_frames, mask
-from talkspurt.mixtures import noise_gain, speech_spans
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.speech.mixtures import noise_gain, speech_spans
 from training.corpus import Clip, Corpus, split_rows
 from training.sounds import pick
 

@@ -11,7 +11,7 @@ from benchmarks import cases, measures
 from benchmarks.cases import Case
 from benchmarks.rivals import mask, on_grid
 from benchmarks.tables import FIGURES, print_table
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
 from training.corpus import load_corpus
 
 SECONDS = 330  # as long as the paper's test utterance, and also about half speech

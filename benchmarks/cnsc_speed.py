@@ -17,8 +17,8 @@ from benchmarks import cases
 from benchmarks.rivals import rivals
 from benchmarks.tables import print_table
 from benchmarks.timing import fastest
+from talkspurt.audio.spectra import BARK_FILTERS, FRAME_STEP, RATE, bands_of
 from talkspurt.maths import convolutive, crf
-from talkspurt.spectra import BARK_FILTERS, FRAME_STEP, RATE, bands_of
 from talkspurt.speech.cnsc import coding
 from talkspurt.speech.cnsc.detector import prepared
 from talkspurt.speech.cnsc.model import PAPER, RANGE, shipped

@@ -13,8 +13,8 @@ from benchmarks.cases import Case
 from benchmarks.rivals import grid_frames, mask
 from benchmarks.scenes import CONDITIONS, scenes
 from benchmarks.tables import print_table
-from talkspurt.mixtures import noise_gain, span_mask
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.speech.mixtures import noise_gain, span_mask
 from training.corpus import Corpus, load_corpus
 from training.speech.noises import from_afar
 

@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 
 from benchmarks.rivals import GRID
 from talkspurt import Activity
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
 
 SETTINGS = list(product((False, True), (10, 30, 60), (0.3, 0.5), (0, 3, 6, 10)))
 

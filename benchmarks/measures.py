@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from benchmarks.rivals import GRID
-from talkspurt.segments import true_runs
+from talkspurt.labels.spans import true_runs
 
 Pooled = Callable[[np.ndarray], float]
 _LEVELS = 2000  # thresholds on a curve

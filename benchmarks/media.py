@@ -11,7 +11,7 @@ import soundfile
 import soxr
 
 from talkspurt.audio.encode import Form, audio_file
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
 from training.corpus import load_corpus
 from training.rooms.scene import simulate
 from training.rooms.setup import Setup

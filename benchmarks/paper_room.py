@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.scenes import image_responses
-from talkspurt.mixtures import span_mask
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.speech.mixtures import span_mask
 from training import sounds
 from training.corpus import Corpus
 from training.rooms.layout import Layout

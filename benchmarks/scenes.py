@@ -8,7 +8,7 @@ import soxr
 from numpy.random import Generator
 
 from talkspurt import Activity, Segment
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
 from training.corpus import Corpus
 from training.rooms import acoustics
 from training.rooms.layout import Layout

@@ -16,9 +16,9 @@ import talkspurt
 from benchmarks.paper_room import VARIANCES, Trial, trials
 from benchmarks.scenes import truth
 from benchmarks.tables import FIGURES, print_table
-from talkspurt.mixtures import span_mask
+from talkspurt.audio.spectra import RATE
 from talkspurt.speakers.nica import BLOCK_STEP, EnergyMeter
-from talkspurt.spectra import RATE
+from talkspurt.speech.mixtures import span_mask
 from tests import plain_nica
 from training.corpus import load_corpus
 

@@ -15,7 +15,7 @@ from benchmarks.rivals import GRID, mask, rivals
 from benchmarks.scenes import CONDITIONS, image_responses, scenes, truth, unaligned
 from benchmarks.tables import print_table
 from talkspurt import Score
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
 from training.corpus import load_corpus
 from training.rooms import acoustics
 

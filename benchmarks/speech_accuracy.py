@@ -11,7 +11,7 @@ from benchmarks import cases, measures
 from benchmarks.cases import Case
 from benchmarks.rivals import TITLES, Detector, grid_frames, mask, our_scores, our_segments, remembered
 from benchmarks.tables import FIGURES, print_table
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
 from training.corpus import load_corpus
 
 SNRS_DB = (-10, -5, 0, 5, 10, 20)

@@ -20,9 +20,9 @@ from benchmarks import media
 from benchmarks.rivals import TITLES, rivals
 from benchmarks.tables import print_table
 from benchmarks.timing import TALKSPURT, command, fastest
-from talkspurt.formats import FORMATS
-from talkspurt.methods import SPEAKER_METHODS, SPEECH_METHODS
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.results.formats import FORMATS
+from talkspurt.speech.methods import SPEAKER_METHODS, SPEECH_METHODS
 
 SCRIPT = sys.executable, "-m", "benchmarks.scripts"
 LENGTHS = {"2 s": 2, "10 min": 600, "3 h": 10800}

@@ -11,8 +11,8 @@ import soxr
 
 import talkspurt
 from talkspurt import Activity, Segment
-from talkspurt.mixtures import noise_gain
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.speech.mixtures import noise_gain
 from training import sounds
 from training.rooms import acoustics
 from training.rooms.layout import draw_layout

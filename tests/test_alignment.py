@@ -6,8 +6,8 @@ import soxr
 
 import talkspurt
 from talkspurt import Alignment
-from talkspurt.speakers.frames import PHASORS, analyse
-from talkspurt.speakers.spool import Aligned
+from talkspurt.recording.frames import PHASORS, analyse
+from talkspurt.recording.spool import Aligned
 from tests import material
 from tests.material import RATE
 from training.rooms.views import HeldFrames

@@ -12,9 +12,10 @@ import pytest
 import soundfile
 
 import talkspurt
-from talkspurt import cli, progress
+from talkspurt import cli
 from talkspurt.cli import terminal
-from talkspurt.formats import FORMATS
+from talkspurt.results.formats import FORMATS
+from talkspurt.support import progress
 from tests import material
 
 VOICE = material.AUDIO / "lj.opus"

@@ -15,8 +15,8 @@ import soundfile
 
 import talkspurt
 from talkspurt import TalkspurtError
-from talkspurt.mixtures import noise_gain
 from talkspurt.speech.cnsc import model as models
+from talkspurt.speech.mixtures import noise_gain
 from tests import material
 from tests.material import RATE
 from training import sounds

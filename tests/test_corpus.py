@@ -15,7 +15,7 @@ import soundfile
 
 import talkspurt
 from talkspurt import TalkspurtError
-from talkspurt.corpus import pools
+from talkspurt.batch import pools
 from tests.material import RATE
 
 

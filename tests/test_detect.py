@@ -9,9 +9,9 @@ import pytest
 import soundfile
 
 import talkspurt
-from talkspurt import progress
-from talkspurt.spectra import bands_of
-from talkspurt.speech import network, review
+from talkspurt.audio.spectra import bands_of
+from talkspurt.speech.network import detector, review
+from talkspurt.support import progress
 from tests import material
 from tests.material import RATE
 from training import sounds
@@ -53,8 +53,8 @@ def test_the_result(speech):
 def test_joins_between_blocks_do_not_show(monkeypatch):
     audio = material.with_noise(np.concatenate([material.voice(name)[0] for name in material.VOICES * 2]), 0)
     bands = bands_of(audio)
-    whole = review.reviewed(network.probabilities(bands[None])[0], review.voice_powers(bands))[None]
-    monkeypatch.setattr(network, "_WINDOW", 1024)
+    whole = review.reviewed(detector.probabilities(bands[None])[0], review.voice_powers(bands))[None]
+    monkeypatch.setattr(detector, "_WINDOW", 1024)
     np.testing.assert_allclose(talkspurt.detect(audio, sample_rate=RATE).probabilities, whole, atol=1e-4)
 
 

@@ -20,9 +20,9 @@ import soxr
 import talkspurt
 from talkspurt import Activity, Alignment, Segment, TalkspurtError
 from talkspurt.audio.encode import Form, encoder
-from talkspurt.audio.reels import Tape
-from talkspurt.editing.blocks import Openness
-from talkspurt.mixtures import span_mask
+from talkspurt.editing.gains import GainCurve
+from talkspurt.recording.placed import AlignedReader
+from talkspurt.speech.mixtures import span_mask
 from tests import material
 from tests.material import RATE
 
@@ -208,7 +208,7 @@ def test_a_tape_follows_the_alignment(seed):
     drops = ((3.0, rng.uniform(-1, 1)), (6.0, rng.uniform(-1, 1)))
     place = Alignment(rng.uniform(-1, 1), rng.choice([0, -300, 300]), 1, drops)
     wave = np.sin(2 * np.pi * 3 * np.arange(40_000) / 4000)[None]
-    tape = Tape(np.array_split(wave, 9, axis=1), 1, 4000, place)
+    tape = AlignedReader(np.array_split(wave, 9, axis=1), 1, 4000, place)
     edges = np.r_[0, np.sort(rng.integers(52_000, size=12)), 52_000]
     got, times = (
         np.hstack([tape.read(*pair) for pair in pairwise(edges)])[0],
@@ -224,7 +224,7 @@ def test_a_tape_follows_the_alignment(seed):
 def test_gain_curves_in_blocks_are_the_plain_one(seed):
     edges = np.sort(np.random.default_rng(seed).choice(1000, 20, replace=False)).reshape(-1, 2)
     away = np.abs(np.arange(1000)[:, None] - np.flatnonzero(span_mask(edges, 1000))).min(axis=1)
-    curve = Openness(edges / 1000, 0.03, 1000)
+    curve = GainCurve(edges / 1000, 0.03, 1000)
     got = np.concatenate([curve(start, 25) for start in range(0, 1000, 25)])
     np.testing.assert_allclose(got, np.cos(np.pi / 2 * np.minimum(away / 31, 1)) ** 2, atol=1e-6)
 

@@ -9,7 +9,7 @@ from pyannote.database.util import load_rttm
 
 import talkspurt
 from talkspurt import Activity, Alignment, Segment, TalkspurtError, Track
-from talkspurt.formats import FORMATS
+from talkspurt.results.formats import FORMATS
 
 SEGMENTS = [Segment(0.5, 1.25, "ana"), Segment(1.0, 3661.001, "José")]
 RESULT = Activity(

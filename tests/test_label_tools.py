@@ -13,7 +13,7 @@ from praatio import textgrid
 
 import talkspurt
 from talkspurt import Activity, Segment, TalkspurtError, Track
-from talkspurt.formats import FORMATS
+from talkspurt.results.formats import FORMATS
 
 NAME = '=Ana "A" <b> & Co'
 SEGMENTS = [Segment(0.0, 1.25, NAME), Segment(1.0, 2.0, "José"), Segment(3600.5, 3661.001, NAME)]

@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from talkspurt import spectra
+from talkspurt.audio import spectra
+from talkspurt.audio.windows import overlapping
 from talkspurt.maths.assignment import best_matching
 from talkspurt.maths.linkage import average_linkage, clusters_after
 from talkspurt.maths.unmixing import unmix
-from talkspurt.mixtures import noise_gain, speech_spans
-from talkspurt.speakers.alignment import onsets
+from talkspurt.recording.alignment import onsets
+from talkspurt.recording.frames import analyse
 from talkspurt.speakers.cells import Cells
-from talkspurt.speakers.frames import analyse
 from talkspurt.speakers.likeness import _distances
 from talkspurt.speakers.signatures import measure
 from talkspurt.speakers.survey import survey
-from talkspurt.speech.features import speech_features
-from talkspurt.windows import overlapping
+from talkspurt.speech.mixtures import noise_gain, speech_spans
+from talkspurt.speech.network.features import speech_features
 from tests import material
 from training.rooms.views import HeldFrames
 

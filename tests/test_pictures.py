@@ -12,7 +12,7 @@ from matplotlib import image
 
 import talkspurt
 from talkspurt import Activity, Segment, Statistics, TalkspurtError
-from talkspurt.scoring import error_spans
+from talkspurt.labels.scoring import error_spans
 from tests import material
 from tests.material import RATE
 

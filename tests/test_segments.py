@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from talkspurt import Activity, SegmentRules, TalkspurtError
-from talkspurt.segments import find_spans
+from talkspurt.labels.spans import find_spans
 
 STEP = 0.01
 

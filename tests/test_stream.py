@@ -18,11 +18,11 @@ import soxr
 import talkspurt
 from talkspurt import Activity, Segment, SegmentRules, Stream, TalkspurtError
 from talkspurt.audio.live import LiveSpectra
+from talkspurt.audio.spectra import bands_of
 from talkspurt.cli import listen
-from talkspurt.segments import find_spans
-from talkspurt.spectra import bands_of
-from talkspurt.speech.events import Events
-from talkspurt.speech.live_features import LiveFeatures
+from talkspurt.labels.spans import find_spans
+from talkspurt.speech.live.events import Events
+from talkspurt.speech.live.features import LiveFeatures
 from tests import material
 from tests.material import RATE
 

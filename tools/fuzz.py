@@ -20,9 +20,9 @@ import numpy as np
 import soundfile
 
 import talkspurt
-from talkspurt.formats import FORMATS
-from talkspurt.runtime import MODELS
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.results.formats import FORMATS
+from talkspurt.support.networks import MODELS
 from tests import material
 
 FINDINGS = Path(__file__).parent.parent / "build" / "fuzz"

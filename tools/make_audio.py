@@ -14,9 +14,9 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice
 
 from talkspurt import Activity, Segment
+from talkspurt.audio.spectra import RATE
 from talkspurt.cli.demo import RECORDINGS
-from talkspurt.mixtures import noise_gain, speech_spans
-from talkspurt.spectra import RATE
+from talkspurt.speech.mixtures import noise_gain, speech_spans
 from training import sounds
 from training.rooms import acoustics
 from training.rooms.layout import draw_layout

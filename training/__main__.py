@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from talkspurt.runtime import MODELS
+from talkspurt.support.networks import MODELS
 from training import cnsc
 
 RECIPES = {  # in order: each network's examples are made with the ones before it

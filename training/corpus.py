@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from talkspurt.arrays import Floats
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.support.arrays import Floats
 
 CACHE = Path(__file__).parent.parent / "build" / "corpus"
 

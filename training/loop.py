@@ -18,7 +18,7 @@ import torch
 from numpy.random import Generator
 from torch import nn
 
-from talkspurt.runtime import limit_threads
+from talkspurt.support.cores import using_cores
 from training.corpus import Corpus, load_corpus
 from training.export import Shape
 from training.gradients import Batch, Gradients, Loss, evaluate
@@ -140,5 +140,5 @@ def _rounds(recipe: Recipe, data: Path, first: int, seed: int, workers: int) -> 
 
 
 def _work(examples: Callable[[Corpus, Generator], list[Example]], data: Path, seed: tuple) -> list[Example]:
-    with limit_threads(1):
+    with using_cores(1):
         return examples(load_corpus(data, "train"), np.random.default_rng(seed))

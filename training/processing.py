@@ -6,8 +6,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from scipy import fft, ndimage, signal
 
-from talkspurt.arrays import Floats
-from talkspurt.spectra import BANDS, HANN, HOP, MEL_FILTERS, RATE, WINDOW
+from talkspurt.audio.spectra import BANDS, HANN, HOP, MEL_FILTERS, RATE, WINDOW
+from talkspurt.support.arrays import Floats
 from training.sounds import gain, log_uniform, pick, stretched
 
 _CONTROL_STEP = RATE // 100  # samples between updates of a gain

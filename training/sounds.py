@@ -10,9 +10,9 @@ from numpy.random import Generator
 from scipy import fft
 from scipy.ndimage import maximum_filter1d
 
-from talkspurt.arrays import Floats
-from talkspurt.mixtures import active_power
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.speech.mixtures import active_power
+from talkspurt.support.arrays import Floats
 from training.corpus import Clip, Corpus
 
 T = TypeVar("T")

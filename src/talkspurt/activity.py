@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from talkspurt.arrays import Doubles, Floats
-from talkspurt.errors import TalkspurtError
-from talkspurt.rules import SLACK, SegmentRules
-from talkspurt.segments import bridged, find_spans, shaped
+from talkspurt.labels.rules import SLACK, SegmentRules
+from talkspurt.labels.spans import bridged, find_spans, shaped
+from talkspurt.support.arrays import Doubles, Floats
+from talkspurt.support.errors import TalkspurtError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from talkspurt.audio.source import Audio
-    from talkspurt.turns import Statistics
+    from talkspurt.labels.turns import Statistics
 
 SPEECH = "speech"  # the one speaker of a result that does not tell people apart
 UNNAMED = "audio"  # the name of a recording that came from no file
@@ -146,7 +146,7 @@ class Activity:
 
     def statistics(self) -> "dict[str, Statistics]":
         """Each speaker's talk time, turns, overlaps and gaps."""
-        from talkspurt.turns import statistics
+        from talkspurt.labels.turns import statistics
 
         return statistics(self)
 
@@ -161,17 +161,17 @@ class Activity:
 
         Files are read again by their paths; arrays are shown if they are given again as `audio`.
         """
-        from talkspurt.pictures.plot import plot
+        from talkspurt.views.plot import plot
 
         return plot(self, path, audio, sample_rate)
 
     def _repr_html_(self) -> str | None:
-        from talkspurt.pictures.timeline import timeline
+        from talkspurt.views.notebook import timeline
 
         return timeline(self)
 
     def write(self, path: str | os.PathLike[str], *, format: str | None = None) -> None:
         """Save the segments atomically, in `format` or else in the one that the suffix stands for."""
-        from talkspurt.formats import write
+        from talkspurt.results.formats import write
 
         write(self, path, format=format)

@@ -2,9 +2,9 @@
 
 from pipecat.audio.vad.vad_analyzer import VADAnalyzer, VADParams
 
-from talkspurt.spectra import FRAME_STEP
-from talkspurt.speech.live_features import STEP
-from talkspurt.speech.stream import Stream
+from talkspurt.audio.spectra import FRAME_STEP
+from talkspurt.speech.live.features import STEP
+from talkspurt.speech.live.stream import Stream
 
 
 class TalkspurtVADAnalyzer(VADAnalyzer):

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
+from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.speakers.likeness import grouping_inputs
 from talkspurt.speakers.pieces import sections
 from talkspurt.speakers.signatures import Signatures
-from talkspurt.spectra import FRAME_STEP
 from training.corpus import Corpus
 from training.rooms.setup import random_setup
 from training.rooms.views import View, views

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from talkspurt.arrays import Floats
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.support.arrays import Floats
 from training.rooms.layout import Layout
 from training.sounds import band_pass, gain
 

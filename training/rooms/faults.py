@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from talkspurt.arrays import Floats
-from talkspurt.mixtures import active_power, span_mask
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.speech.mixtures import active_power, span_mask
+from talkspurt.support.arrays import Floats
 from training import processing, sounds
 from training.corpus import Corpus
 from training.rooms.setup import Setup

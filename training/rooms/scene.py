@@ -7,9 +7,9 @@ import numpy as np
 import soxr
 from numpy.random import Generator
 
-from talkspurt.arrays import Floats
-from talkspurt.mixtures import active_power
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.speech.mixtures import active_power
+from talkspurt.support.arrays import Floats
 from training import sounds
 from training.corpus import Corpus
 from training.rooms import acoustics, faults

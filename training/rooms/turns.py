@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 import talkspurt
-from talkspurt.segments import bridged
+from talkspurt.labels.spans import bridged
 from training.sounds import pick
 
 _DEV_MEETINGS = ("ami-ES2011", "primock-day1-05")  # never trained on

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from talkspurt.arrays import Floats
-from talkspurt.mixtures import span_mask
-from talkspurt.speakers.frames import PHASE_BINS, analyse
+from talkspurt.audio.spectra import FRAME_STEP, RATE, WINDOW
+from talkspurt.recording.frames import PHASE_BINS, analyse
 from talkspurt.speakers.survey import Survey, survey
-from talkspurt.spectra import FRAME_STEP, RATE, WINDOW
+from talkspurt.speech.mixtures import span_mask
+from talkspurt.support.arrays import Floats
 from training.corpus import Corpus
 from training.rooms.scene import simulate
 from training.rooms.setup import DIRECT, Setup

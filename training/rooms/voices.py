@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from talkspurt.arrays import Floats
-from talkspurt.mixtures import active_power, speech_spans
-from talkspurt.segments import bridged
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.labels.spans import bridged
+from talkspurt.speech.mixtures import active_power, speech_spans
+from talkspurt.support.arrays import Floats
 from training.corpus import Clip, Corpus
 from training.sounds import at_speed, gain, hum, log_uniform, pick
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from talkspurt.arrays import Flags, Floats
-from talkspurt.mixtures import noise_gain
-from talkspurt.spectra import BANDS, HOP, RATE, bands_of
-from talkspurt.speech.features import speech_features
-from talkspurt.speech.live_features import STEP, LiveFeatures
+from talkspurt.audio.spectra import BANDS, HOP, RATE, bands_of
+from talkspurt.speech.live.features import STEP, LiveFeatures
+from talkspurt.speech.mixtures import noise_gain
+from talkspurt.speech.network.features import speech_features
+from talkspurt.support.arrays import Flags, Floats
 from training import processing, sounds
 from training.corpus import Corpus
 from training.sounds import log_uniform, pick

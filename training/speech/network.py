@@ -2,8 +2,8 @@
 
 from torch import Tensor, nn
 
-from talkspurt.spectra import BANDS
-from talkspurt.speech.live_features import STATE, STEP
+from talkspurt.audio.spectra import BANDS
+from talkspurt.speech.live.features import STATE, STEP
 from training.layers import FrameLogits, Residual, convolution, slow_branch
 
 WIDTH = 96

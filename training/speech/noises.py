@@ -5,8 +5,8 @@ from numpy.random import Generator
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from talkspurt.arrays import Floats
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.support.arrays import Floats
 from training import sounds
 from training.corpus import Clip, Corpus
 from training.sounds import gain, log_uniform, normalised, pick

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool1d, binary_cross_entropy_with_logits, max_pool1d, pad
 
-from talkspurt.spectra import BANDS
-from talkspurt.speech.features import STRIDE
-from talkspurt.speech.live_features import LAG, STATE, STEP
+from talkspurt.audio.spectra import BANDS
+from talkspurt.speech.live.features import LAG, STATE, STEP
+from talkspurt.speech.network.features import STRIDE
 from training.gradients import Batch
 from training.loop import Recipe
 from training.speech.examples import examples

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
-from talkspurt.arrays import Flags, Floats
-from talkspurt.mixtures import span_mask, speech_spans
-from talkspurt.segments import bridged
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.labels.spans import bridged
+from talkspurt.speech.mixtures import span_mask, speech_spans
+from talkspurt.support.arrays import Flags, Floats
 from training import sounds
 from training.corpus import Corpus
 from training.sounds import gain, log_uniform, pick

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from talkspurt.arrays import Floats
 from talkspurt.audio.samples import (
     BLOCK,
     MAX_CHANNELS,
@@ -16,8 +15,9 @@ from talkspurt.audio.samples import (
     checked_rate,
     resampled,
 )
-from talkspurt.errors import TalkspurtError
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.support.arrays import Floats
+from talkspurt.support.errors import TalkspurtError
 
 _DEPTHS: dict[str, Depth] = {
     "u1": "u8",

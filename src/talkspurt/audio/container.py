@@ -9,10 +9,10 @@ import av
 import av.logging
 from av.container import InputContainer
 
-from talkspurt.audio import framing
+from talkspurt.audio import integrity
+from talkspurt.audio.cursor import Cursor
 from talkspurt.audio.interrupts import uninterrupted
-from talkspurt.audio.shared import Cursor
-from talkspurt.errors import TalkspurtError
+from talkspurt.support.errors import TalkspurtError
 
 _OPTIONS = {
     "protocol_whitelist": "none",  # a playlist in disguise must not reach other files or the network
@@ -27,7 +27,7 @@ _level_before: int | None = None
 class MediaFile:
     """A seekable binary file that holds audio."""
 
-    def __init__(self, file: IO[bytes], name: str, verdict: framing.Verdict) -> None:
+    def __init__(self, file: IO[bytes], name: str, verdict: integrity.Verdict) -> None:
         self.name = name
         self._file, self._turn = file, threading.Lock()
         if verdict == "cut":
@@ -35,7 +35,7 @@ class MediaFile:
         if verdict == "contradictory":
             raise self.damaged("its header contradicts itself about the rate, the channels or the bits")
         # Formats, as FFmpeg names them, whose streams' lengths are declared and not estimated
-        self.declaring = ("flac", "aiff", "mov", *["mp3"] * framing.counts_mp3_frames(file))
+        self.declaring = ("flac", "aiff", "mov", *["mp3"] * integrity.counts_mp3_frames(file))
         self._options = _OPTIONS | ({"ignore_length": "1"} if verdict == "stale" else {})
 
     def open(self) -> InputContainer:

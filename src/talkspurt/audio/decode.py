@@ -12,12 +12,12 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import DTypeLike
 
-from talkspurt.arrays import Floats
 from talkspurt.audio.container import MediaFile, logged_errors
 from talkspurt.audio.samples import BLOCK, LOUDEST, Depth, as_floats, check_limits, resampled
-from talkspurt.errors import TalkspurtError
-from talkspurt.parallel import ahead
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.support.arrays import Floats
+from talkspurt.support.cores import ahead
+from talkspurt.support.errors import TalkspurtError
 
 _AHEAD = 40  # seconds of one channel that another thread decodes at a time
 _JITTER = 0.03  # seconds; timestamps stray this far from the sample count without there being a gap

@@ -10,8 +10,8 @@ import numpy as np
 
 from talkspurt.audio.interrupts import uninterrupted
 from talkspurt.audio.samples import Depth
-from talkspurt.errors import TalkspurtError
-from talkspurt.files import replacing
+from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.files import replacing
 
 Write = Callable[[np.ndarray], None]
 

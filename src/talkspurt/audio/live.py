@@ -10,10 +10,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from talkspurt.arrays import Floats
 from talkspurt.audio.samples import LOUDEST, MAX_CHANNELS, as_floats, as_samples, checked_rate
-from talkspurt.errors import TalkspurtError
-from talkspurt.spectra import HOP, MEL_FILTERS, RATE, WINDOW, hann
+from talkspurt.audio.spectra import HOP, MEL_FILTERS, RATE, WINDOW, hann
+from talkspurt.support.arrays import Floats
+from talkspurt.support.errors import TalkspurtError
 
 _NAME = "stream"
 _BYTES = (bytes, bytearray, memoryview)

@@ -11,11 +11,11 @@ from typing import IO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from talkspurt.arrays import Floats
 from talkspurt.audio.samples import BLOCK, Depth, as_floats, check_limits, resampled
-from talkspurt.errors import TalkspurtError
-from talkspurt.files import unreadable
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.support.arrays import Floats
+from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.files import unreadable
 
 
 class PlainWav:

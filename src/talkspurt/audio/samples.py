@@ -7,9 +7,9 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from talkspurt.arrays import Floats
-from talkspurt.errors import TalkspurtError
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.support.arrays import Floats
+from talkspurt.support.errors import TalkspurtError
 
 BLOCK = 1 << 16  # samples per channel, roughly, that a source yields at once
 MAX_CHANNELS = 64

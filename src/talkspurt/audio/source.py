@@ -13,16 +13,16 @@ from typing import IO, TypeAlias, cast
 
 from numpy.typing import ArrayLike
 
-from talkspurt import progress
 from talkspurt.activity import UNNAMED
-from talkspurt.arrays import Floats
-from talkspurt.audio import framing
+from talkspurt.audio import integrity
 from talkspurt.audio.array import ArrayChannels
 from talkspurt.audio.plain_wav import PlainWav
 from talkspurt.audio.samples import Channels, Recorded, side_by_side
-from talkspurt.errors import TalkspurtError
-from talkspurt.files import unreadable
-from talkspurt.spectra import RATE
+from talkspurt.audio.spectra import RATE
+from talkspurt.support import progress
+from talkspurt.support.arrays import Floats
+from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.files import unreadable
 
 Audio: TypeAlias = str | os.PathLike[str] | IO[bytes] | ArrayLike
 
@@ -124,7 +124,7 @@ def open_source(
 def _streams(file: IO[bytes], name: str) -> Sequence[Recorded]:
     if not file.seek(0, os.SEEK_END):
         raise TalkspurtError(f"{name}: the file is empty")
-    if (verdict := framing.inspect(file)) == "sound":
+    if (verdict := integrity.inspect(file)) == "sound":
         with suppress(wave.Error):
             return [PlainWav(file, name)]
 

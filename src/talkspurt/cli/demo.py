@@ -5,7 +5,7 @@ from pathlib import Path
 import talkspurt
 from talkspurt.cli import terminal
 
-RECORDINGS = Path(__file__).parent.parent / "recordings"
+RECORDINGS = Path(__file__).parent / "recordings"
 _RANGE_DB = 30  # from an empty bar to a full one
 
 

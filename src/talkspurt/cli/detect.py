@@ -7,9 +7,10 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import talkspurt
-from talkspurt import TalkspurtError, formats
+from talkspurt import TalkspurtError
 from talkspurt.cli import options, results, terminal
-from talkspurt.methods import SPEECH_METHODS
+from talkspurt.results import formats
+from talkspurt.speech.methods import SPEECH_METHODS
 
 
 def detect(

@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import talkspurt
-from talkspurt import rules
 from talkspurt.cli import options, results, terminal
-from talkspurt.clock import clock
+from talkspurt.labels import rules
+from talkspurt.support.timecode import timecode
 
 Recording = Annotated[Path, Argument(help="An audio or video file, or a JSON result.", readable=False)]
 
@@ -42,7 +42,9 @@ def split(
             threads=threads,
         )
     files, seconds = len({clip.file for clip in clips}), sum(clip.end - clip.start for clip in clips)
-    written = f"{clock(seconds)} of speech in {terminal.counted(files, 'file')}, with a manifest, written to {output}"
+    written = (
+        f"{timecode(seconds)} of speech in {terminal.counted(files, 'file')}, with a manifest, written to {output}"
+    )
     terminal.inform(written if clips else "No speech was found, so the manifest is empty and there is no audio")
 
 

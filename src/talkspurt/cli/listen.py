@@ -13,8 +13,8 @@ from typer import Option
 import talkspurt
 from talkspurt import TalkspurtError
 from talkspurt.cli import options, terminal
-from talkspurt.clock import clock
-from talkspurt.extras import needing
+from talkspurt.support.extras import needing
+from talkspurt.support.timecode import timecode
 
 if TYPE_CHECKING:
     import numpy as np
@@ -90,7 +90,7 @@ def _show_level(chunk: "np.ndarray", stream: "talkspurt.Stream") -> None:
 
     level = 10 * math.log10(as_floats(chunk).var() + 1e-10)
     bar = "#" * round(_METER_WIDTH * min(max(1 + level / _METER_DB, 0), 1))
-    line = f"{clock(stream.time)} [{bar:{_METER_WIDTH}}] {level:4.0f} dB {'speech' * stream.speaking}"
+    line = f"{timecode(stream.time)} [{bar:{_METER_WIDTH}}] {level:4.0f} dB {'speech' * stream.speaking}"
     print(line, end="", file=sys.stderr, flush=True)
 
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from talkspurt.formats import FORMATS
-from talkspurt.rules import SegmentRules
+from talkspurt.labels.rules import SegmentRules
+from talkspurt.results.formats import FORMATS
 
 _USUAL = SegmentRules()
 

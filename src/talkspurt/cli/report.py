@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import talkspurt
 from talkspurt.cli import options, terminal
-from talkspurt.files import check_destination, write_atomically
+from talkspurt.support.files import check_destination, write_atomically
 
 
 def report(

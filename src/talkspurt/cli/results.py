@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from talkspurt import formats
 from talkspurt.cli import terminal
-from talkspurt.clock import clock
-from talkspurt.files import check_destination
+from talkspurt.results import formats
+from talkspurt.support.files import check_destination
+from talkspurt.support.timecode import timecode
 
 if TYPE_CHECKING:
     from talkspurt.activity import Activity
@@ -25,7 +25,7 @@ def check_destinations(
     if output is not None:
         check_destination(output, inputs)
     if plot is not None:
-        from talkspurt.pictures.plot import check_picture
+        from talkspurt.views.plot import check_picture
 
         check_picture(plot)
         check_destination(plot, [*inputs, output])
@@ -49,7 +49,7 @@ def print_segments(activity: "Activity", rows: int = _ROWS) -> None:
     """The first segments, and each speaker's total."""
     segments = activity.segments
     if segments:
-        shown = [(clock(start), clock(end), f"{end - start:.2f}", who) for start, end, who in segments[:rows]]
+        shown = [(timecode(start), timecode(end), f"{end - start:.2f}", who) for start, end, who in segments[:rows]]
         terminal.print_table([("start", "end", "seconds", "speaker"), *shown], text_columns=[3])
         if len(segments) > rows:
             terminal.say(f"... and {len(segments) - rows} more; -o or --format gives them all")
@@ -57,8 +57,8 @@ def print_segments(activity: "Activity", rows: int = _ROWS) -> None:
     for speaker in activity.speakers:
         lengths = [end - start for start, end, who in segments if who == speaker]
         terminal.say(
-            f"{terminal.printable(speaker)}: {clock(sum(lengths))} of {clock(activity.duration)} "
+            f"{terminal.printable(speaker)}: {timecode(sum(lengths))} of {timecode(activity.duration)} "
             f"({sum(lengths) / activity.duration:.0%}) in {terminal.counted(len(lengths), 'segment')}"
         )
     if not activity.speakers:
-        terminal.say(f"Nobody speaks in {clock(activity.duration)}.")
+        terminal.say(f"Nobody speaks in {timecode(activity.duration)}.")

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 import talkspurt
-from talkspurt import TalkspurtError, formats
+from talkspurt import TalkspurtError
 from talkspurt.cli import terminal
-from talkspurt.files import visible_files
+from talkspurt.results import formats
+from talkspurt.support.files import visible_files
 
 if TYPE_CHECKING:
     from talkspurt import Activity, Score
@@ -69,7 +70,7 @@ def _figures(one: "Score") -> dict[str, object]:
 
 def _recordings(path: Path, *, uem: bool = False) -> dict[str, "Activity"]:
     """Labels by recording. In a folder, a file that holds one recording is known by its path without the suffix."""
-    from talkspurt.formats import nist
+    from talkspurt.results.formats import nist
 
     suffixes = [".uem"] if uem else formats.SUFFIXES
     folder = os.path.isdir(path)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import talkspurt
 from talkspurt.cli import options, results, terminal
-from talkspurt.methods import SPEAKER_METHODS
+from talkspurt.speech.methods import SPEAKER_METHODS
 
 
 def speakers(

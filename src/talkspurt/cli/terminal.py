@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from talkspurt import progress
-from talkspurt.clock import clock
+from talkspurt.support import progress
+from talkspurt.support.timecode import timecode
 
 if TYPE_CHECKING:
     from talkspurt.activity import Activity
@@ -71,7 +71,7 @@ def draw_speakers(activity: "Activity") -> None:
         spoken = np.cumsum(np.diff(spans, prepend=spans[:, :1]))
         so_far = np.interp(edges, spans.ravel(), spoken) if spans.size else 0 * edges
         draw(speaker, np.diff(so_far) / edges[1])
-    say(f"{'':12}{clock(0)}{clock(activity.duration):>{width + 2 - len(clock(0))}}")
+    say(f"{'':12}{timecode(0)}{timecode(activity.duration):>{width + 2 - len(timecode(0))}}")
 
 
 @contextmanager

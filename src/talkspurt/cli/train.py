@@ -7,7 +7,7 @@ from typer import Option
 
 import talkspurt
 from talkspurt.cli import terminal
-from talkspurt.files import check_destination
+from talkspurt.support.files import check_destination
 
 
 def _folders(text: str) -> object:

@@ -10,22 +10,22 @@ from pathlib import Path
 
 import numpy as np
 
-from talkspurt import progress
 from talkspurt.activity import Activity, Track
-from talkspurt.arrays import Doubles
 from talkspurt.audio.encode import Form, Write, audio_file, checked_suffix, lossless_suffix
-from talkspurt.audio.recorders import made_unique
-from talkspurt.audio.reels import Reel
 from talkspurt.audio.samples import Resampler
 from talkspurt.audio.source import Audio
-from talkspurt.editing.blocks import Openness
-from talkspurt.errors import TalkspurtError
-from talkspurt.files import StrPath, file_name, make_folder, protect
-from talkspurt.labelled import Labelled, Labels, Subject, home_tracks, open_labelled
-from talkspurt.rules import GATE_DEPTH_DB, GATE_FADE, GATE_PAD, SLACK, SegmentRules
-from talkspurt.segments import bridged
+from talkspurt.editing.gains import GainCurve
+from talkspurt.labels.rules import GATE_DEPTH_DB, GATE_FADE, GATE_PAD, SLACK, SegmentRules
+from talkspurt.labels.spans import bridged
+from talkspurt.recording.labelled import Labelled, Labels, Subject, home_tracks, open_labelled
+from talkspurt.recording.placed import PlacedSource
+from talkspurt.recording.recorders import made_unique
 from talkspurt.speakers import naming
 from talkspurt.speakers.detect import detect_speakers
+from talkspurt.support import progress
+from talkspurt.support.arrays import Doubles
+from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.files import StrPath, file_name, make_folder, protect
 
 _LONGEST_FADE = 5.0  # seconds
 _log = logging.getLogger("talkspurt")
@@ -93,7 +93,7 @@ def gate(
     return files
 
 
-def _stem(reel: Reel, track: Track) -> str:
+def _stem(reel: PlacedSource, track: Track) -> str:
     if reel.source.file is None:
         return file_name(track.name)
     return reel.source.stem + (f"-ch{reel.tracks.index(track) + 1}" if len(reel.tracks) > 1 else "")
@@ -134,7 +134,7 @@ def _write(labelled: Labelled, files: list[Path], spans: list[Doubles], floor: f
     tapes = [reel.tape() for reel in labelled.reels]
     tracks = [(number, reel, track) for number, reel in enumerate(labelled.reels) for track in reel.tracks]
     forms = [reel.form(track) for _, reel, track in tracks]
-    curves = [Openness(own, fade, form.rate) for own, form in zip(spans, forms, strict=True)]
+    curves = [GainCurve(own, fade, form.rate) for own, form in zip(spans, forms, strict=True)]
     with ExitStack() as drafts:
         writers = [drafts.enter_context(audio_file(file, form)) for file, form in zip(files, forms, strict=False)]
         mixer = drafts.enter_context(_Mixer(files[-1], forms)) if len(files) > len(forms) else None

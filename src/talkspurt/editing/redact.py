@@ -6,12 +6,12 @@ from pathlib import Path
 from talkspurt.activity import SPEECH, Activity, Segment
 from talkspurt.audio.encode import audio_file, check_suffix
 from talkspurt.audio.source import Audio
-from talkspurt.editing.blocks import Openness, walk
-from talkspurt.errors import TalkspurtError
-from talkspurt.files import StrPath, check_destination
-from talkspurt.labelled import Labels, Subject, input_files, open_labelled
-from talkspurt.rules import REDACT_PAD, REDACT_THRESHOLD, SegmentRules
+from talkspurt.editing.gains import GainCurve, walk
+from talkspurt.labels.rules import REDACT_PAD, REDACT_THRESHOLD, SegmentRules
+from talkspurt.recording.labelled import Labels, Subject, input_files, open_labelled
 from talkspurt.speech.detect import detect
+from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.files import StrPath, check_destination
 
 _FADE = 0.01  # seconds, outside what is removed
 _PAUSE = 0.5  # seconds; a shorter one may hide a soft word
@@ -61,7 +61,7 @@ def redact(
         check_destination(output, labelled.files)
         (reel,) = labelled.reels
         spans = labelled.activity.anyone(pad)
-        removed = Openness(spans, _FADE, reel.rate)
+        removed = GainCurve(spans, _FADE, reel.rate)
         with audio_file(output, reel.form(reel.whole)) as write:
             for start, block in walk(reel, reel.tape()):
                 write(block * (1 - removed(start, block.shape[1])) + 0)  # + 0, or floats would keep their signs

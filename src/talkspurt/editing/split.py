@@ -12,19 +12,19 @@ import numpy as np
 
 from talkspurt.activity import SPEECH, Activity, Segment, Track
 from talkspurt.audio.encode import KINDS, Write, audio_file, checked_suffix, lossless_suffix
-from talkspurt.audio.reels import Reel
 from talkspurt.audio.source import Audio
-from talkspurt.editing.blocks import walk
-from talkspurt.errors import TalkspurtError
-from talkspurt.files import StrPath, file_name, make_folder, protect, write_atomically, writing
-from talkspurt.formats.toolkits import manifest_line
-from talkspurt.labelled import Labelled, Labels, Subject, home_tracks, open_labelled
-from talkspurt.rules import SLACK, SPLIT_LONGEST, SPLIT_PAD, SegmentRules
-from talkspurt.runtime import limit_threads
-from talkspurt.segments import bridged, limited
-from talkspurt.spectra import FRAME_STEP
+from talkspurt.audio.spectra import FRAME_STEP
+from talkspurt.editing.gains import walk
+from talkspurt.labels.rules import SLACK, SPLIT_LONGEST, SPLIT_PAD, SegmentRules
+from talkspurt.labels.spans import bridged, limited
+from talkspurt.recording.labelled import Labelled, Labels, Subject, home_tracks, open_labelled
+from talkspurt.recording.placed import PlacedSource
+from talkspurt.results.formats.toolkits import manifest_line
 from talkspurt.speech.detect import detect
-from talkspurt.speech.network import network_probabilities
+from talkspurt.speech.network.detector import network_probabilities
+from talkspurt.support.cores import using_cores
+from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.files import StrPath, file_name, make_folder, protect, write_atomically, writing
 
 _PAUSE = 0.5  # seconds; shorter ones stay inside a clip
 
@@ -128,7 +128,7 @@ def _clip_spans(labelled: Labelled, pad: float, longest: float) -> list[Segment]
     activity, found = labelled.activity, []
     pad = max(pad - activity.rules.pad, 0)
     if activity.probabilities is None and any(end - start + 2 * pad > longest for start, end, _ in activity.segments):
-        with limit_threads(1):  # labels do not say where the pauses are
+        with using_cores(1):  # labels do not say where the pauses are
             likely = network_probabilities(labelled.reels[0].source, faint=True), FRAME_STEP
         labelled.check_length()
         last = labelled.duration + _PAUSE  # the length is known by now, and a label may run on for years
@@ -164,7 +164,7 @@ def _joined(labelled: Labelled, pad: float, base: Path, named: bool, suffix: str
     return [_Cut(start, stop, SPEECH, reel.whole, base.with_name(base.name + ending)) for start, stop in edges]
 
 
-def _pieces(reel: Reel, cuts: list[_Cut]) -> Iterator[tuple[_Cut, np.ndarray, int | None]]:
+def _pieces(reel: PlacedSource, cuts: list[_Cut]) -> Iterator[tuple[_Cut, np.ndarray, int | None]]:
     """The cuts' samples as the reel goes by. A cut's last piece comes with the sample at which it stops."""
     waiting, running, tape = deque(cuts), list[_Cut](), reel.tape()
     for start, block in walk(reel, tape):
@@ -182,7 +182,7 @@ def _clip(cut: _Cut, offset: int, stop: int, rate: int) -> Clip:
     return Clip(cut.file, round(offset / rate, 6), round(cut.start / rate, 6), round(stop / rate, 6), cut.speaker)
 
 
-def _write_separate(reel: Reel, cuts: list[_Cut]) -> list[Clip]:
+def _write_separate(reel: PlacedSource, cuts: list[_Cut]) -> list[Clip]:
     clips = []
     opened: dict[Path, tuple[ExitStack, Write]] = {}
     try:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talkspurt.arrays import Doubles, Integers
+from talkspurt.support.arrays import Doubles, Integers
 
 
 def best_matching(gains: Doubles) -> tuple[Integers, Integers]:

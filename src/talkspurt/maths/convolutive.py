@@ -13,7 +13,7 @@ from itertools import count, islice
 
 import numpy as np
 
-from talkspurt.arrays import Floats
+from talkspurt.support.arrays import Floats
 
 _TINY = 1e-12  # keeps quotients finite, and activations clear of the slow subnormal numbers
 _DICTIONARY_ROUNDS = 8  # multiplicative updates of the dictionary for each piece

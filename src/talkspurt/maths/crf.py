@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talkspurt.arrays import Doubles, Flags, Floats
 from talkspurt.maths.lbfgs import descend
+from talkspurt.support.arrays import Doubles, Flags, Floats
 
 _TOLERANCE = 1e-9  # the gain in log-likelihood per frame at which training stops
 _MOST_STEPS = 500

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from talkspurt.arrays import Doubles
+from talkspurt.support.arrays import Doubles
 
 _MEMORY = 30  # steps
 _HALVINGS = 30

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talkspurt.arrays import Doubles, Floats, Integers
+from talkspurt.support.arrays import Doubles, Floats, Integers
 
 
 def average_linkage(likeness: Floats, weights: Floats) -> tuple[Integers, Doubles]:

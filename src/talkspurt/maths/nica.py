@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from talkspurt.arrays import Doubles
 from talkspurt.maths.sparse_svd import sparse_svd
+from talkspurt.support.arrays import Doubles
 
 MAX_ROUNDS = 5000
 TOLERANCE = 1e-5  # on the change of a unit-norm row in one round

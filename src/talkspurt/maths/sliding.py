@@ -1,18 +1,29 @@
-"""Means over a sliding window."""
+"""Sums and means over a sliding window."""
 
 import numpy as np
 
-from talkspurt.arrays import Doubles
+from talkspurt.support.arrays import Doubles
+
+
+def local_sum(values: np.ndarray, reach: int) -> Doubles:
+    """Along the first axis, the sum of each value and the `reach` on each side of it, or as many as there are.
+
+    One running sum would let loud passages swamp later quiet ones. So the window is put together from runs of 1, 2,
+    4 and so on values, and nothing is ever subtracted.
+    """
+    length, width = len(values), 2 * reach + 1
+    runs = np.zeros((length + 2 * reach, *values.shape[1:]))
+    runs[reach : reach + length] = values
+    sums, summed, run = runs[:length].copy(), 1, 1
+    while summed < width:
+        runs, run = runs[:-run] + runs[run:], 2 * run
+        if width & run:
+            sums += runs[summed : summed + length]
+            summed += run
+    return sums
 
 
 def local_mean(values: np.ndarray, reach: int) -> Doubles:
-    """The mean of each value and the `reach` on each side of it, or as many as there are.
-
-    One running sum would let loud passages swamp later quiet ones, so the sums restart with every window's length.
-    """
-    width, places = 2 * reach + 1, np.arange(len(values))
-    rows = np.zeros((len(values) // width + 2, width))
-    rows.ravel()[reach : reach + len(values)] = values
-    sums = np.cumsum(rows[:-1, ::-1], axis=1)[:, ::-1]
-    sums[:, 1:] += np.cumsum(rows[1:, :-1], axis=1)
-    return sums.ravel()[: len(values)] / (np.minimum(places, reach) + np.minimum(places[::-1], reach) + 1)
+    """The same as a mean, of a one-dimensional array."""
+    places = np.minimum(np.arange(len(values)), reach)
+    return local_sum(values, reach) / (places + places[::-1] + 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talkspurt.arrays import Doubles
+from talkspurt.support.arrays import Doubles
 
 MAX_ROUNDS = 100  # the BIC can hop between two thresholds for ever
 TOLERANCE = 1e-9  # on the change in u

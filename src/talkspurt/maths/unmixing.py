@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talkspurt.arrays import Floats
+from talkspurt.support.arrays import Floats
 
 
 def unmix(powers: Floats, signatures: Floats, noise: Floats, rounds: int) -> Floats:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from talkspurt.arrays import Floats
-from talkspurt.speakers.frames import PHASE_BINS, PHASORS
+from talkspurt.audio.spectra import MEL_FILTERS
+from talkspurt.recording.frames import PHASE_BINS, PHASORS
 from talkspurt.speakers.survey import COARSE, DEPTH, Survey, coarse_levels
-from talkspurt.spectra import MEL_FILTERS
+from talkspurt.support.arrays import Floats
 
 # (PHASES, COARSE) weights of each phase bin in each band, and the band that each bin mostly belongs to
 PHASE_BANDS: Floats = MEL_FILTERS[PHASE_BINS].reshape(-1, COARSE, 2).mean(axis=2)

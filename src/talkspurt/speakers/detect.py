@@ -6,18 +6,18 @@ from numbers import Integral
 import numpy as np
 
 from talkspurt.activity import Activity
-from talkspurt.audio.recorders import open_recorders
 from talkspurt.audio.source import Audio
-from talkspurt.errors import TalkspurtError
-from talkspurt.methods import SPEAKER_METHODS
-from talkspurt.rules import SegmentRules
-from talkspurt.runtime import limit_threads, usable_threads
-from talkspurt.segments import find_spans
+from talkspurt.audio.spectra import FRAME_STEP
+from talkspurt.labels.rules import SegmentRules
+from talkspurt.labels.spans import find_spans
+from talkspurt.recording.analysis import read_recording
+from talkspurt.recording.recorders import open_recorders
 from talkspurt.speakers import naming, nica
 from talkspurt.speakers.network import talker_probabilities
-from talkspurt.speakers.recording import read_recording
 from talkspurt.speakers.talkers import count_talkers
-from talkspurt.spectra import FRAME_STEP
+from talkspurt.speech.methods import SPEAKER_METHODS
+from talkspurt.support.cores import using_cores
+from talkspurt.support.errors import TalkspurtError
 
 MAX_SPEAKERS = 64
 RULES = SegmentRules(hysteresis=0, min_silence=0.15)  # the talker network's output is smooth already
@@ -69,7 +69,7 @@ def detect_speakers(
         pad=pad,
         max_speech=max_speech,
     )
-    with limit_threads(usable_threads(threads)), open_recorders(audio, sample_rate) as recorders:
+    with using_cores(threads), open_recorders(audio, sample_rate) as recorders:
         tracks = sum(len(recorder.tracks) for recorder in recorders)
         if names is not None and len(names) != tracks:
             speakers = speakers or len(names)

@@ -8,15 +8,15 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from talkspurt.arrays import Complexes, Floats, Integers
+from talkspurt.audio.spectra import MEL_FILTERS
 from talkspurt.maths.unmixing import unmix
+from talkspurt.recording.frames import LEVEL_STEPS, Frames
 from talkspurt.speakers.cells import PHASE_BANDS, Cells
-from talkspurt.speakers.frames import LEVEL_STEPS, Frames
 from talkspurt.speakers.likeness import phase_patterns
 from talkspurt.speakers.signatures import Signatures
 from talkspurt.speakers.survey import BLOCK, COARSE, DEPTH, Survey, blocks
 from talkspurt.speakers.talkers import Talkers
-from talkspurt.spectra import MEL_FILTERS
+from talkspurt.support.arrays import Complexes, Floats, Integers
 
 PLANES = 14  # of COARSE values a frame; the last holds values that have no bands
 STRIDE = 8  # frames; the network takes a multiple of this

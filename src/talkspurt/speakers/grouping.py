@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talkspurt.arrays import Floats, Integers
 from talkspurt.maths.linkage import average_linkage, clusters_after
 from talkspurt.maths.logistic import sigmoid
-from talkspurt.runtime import run_network
 from talkspurt.speakers.likeness import grouping_inputs
 from talkspurt.speakers.signatures import Signatures
+from talkspurt.support.arrays import Floats, Integers
+from talkspurt.support.networks import run_network
 
 _SAME = 0.45  # mean probability down to which two groups are one talker
 _SURELY_SAME = 0.9  # groups this alike are not split, even to reach a count that the user gave

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from talkspurt.arrays import Floats, Integers
+from talkspurt.audio.spectra import FRAME_STEP, RATE, WINDOW
+from talkspurt.recording.frames import PHASES
 from talkspurt.speakers.cells import BAND_OF_BIN
-from talkspurt.speakers.frames import PHASES
 from talkspurt.speakers.signatures import Signatures
-from talkspurt.spectra import FRAME_STEP, RATE, WINDOW
+from talkspurt.support.arrays import Floats, Integers
 
 TRACK_FEATURES = 66
 PAIR_FEATURES = 15

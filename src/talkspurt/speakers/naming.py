@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from talkspurt.activity import Track
-from talkspurt.arrays import Floats
-from talkspurt.audio.recorders import made_unique
-from talkspurt.errors import TalkspurtError
+from talkspurt.recording.recorders import made_unique
+from talkspurt.support.arrays import Floats
+from talkspurt.support.errors import TalkspurtError
 
 _SHARING = 0.1  # two talkers share a track only if it is ten times likelier than a free one
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from talkspurt.arrays import Floats
+from talkspurt.audio.windows import overlapping
 from talkspurt.maths.logistic import sigmoid
-from talkspurt.runtime import run_network
+from talkspurt.recording.frames import Frames
 from talkspurt.speakers.evidence import evidence
-from talkspurt.speakers.frames import Frames
 from talkspurt.speakers.survey import Survey, blocks
 from talkspurt.speakers.talkers import find_talkers
-from talkspurt.windows import overlapping
+from talkspurt.support.arrays import Floats
+from talkspurt.support.networks import run_network
 
 CONTEXT = 104  # frames on each side that one output of the network sees, rounded up to a stride
 _WINDOW = 1536  # frames scored at once

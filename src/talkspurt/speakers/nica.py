@@ -5,14 +5,14 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from talkspurt.arrays import Doubles, Floats
-from talkspurt.audio.recorders import MAX_TRACKS
-from talkspurt.errors import TalkspurtError
+from talkspurt.audio.spectra import RATE
+from talkspurt.labels.rules import SegmentRules
 from talkspurt.maths import nica
-from talkspurt.methods import NICA_METHODS
-from talkspurt.rules import SegmentRules
-from talkspurt.runtime import limit_threads
-from talkspurt.spectra import RATE
+from talkspurt.recording.recorders import MAX_TRACKS
+from talkspurt.speech.methods import NICA_METHODS
+from talkspurt.support.arrays import Doubles, Floats
+from talkspurt.support.cores import using_cores
+from talkspurt.support.errors import TalkspurtError
 
 BLOCK_STEP = 0.03  # seconds, as in Bertrand and Moonen; the paper gives none
 METHODS = dict(zip(NICA_METHODS, (nica.smm_nica, nica.smem_nica, nica.m_nica), strict=True))
@@ -48,7 +48,7 @@ def unmix_energies(energies: ArrayLike, *, speakers: int, method: str = "smm-nic
         )
     if not matrix.any():
         return np.zeros((speakers, matrix.shape[1]))
-    with limit_threads(1):
+    with using_cores(1):
         return METHODS[method](matrix / matrix.max(), int(speakers))
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talkspurt.arrays import Floats, Integers
-from talkspurt.segments import true_runs
+from talkspurt.labels.spans import true_runs
+from talkspurt.recording.frames import Frames
 from talkspurt.speakers.cells import Cells
-from talkspurt.speakers.frames import Frames
 from talkspurt.speakers.signatures import Signatures, measure, stacked
 from talkspurt.speakers.survey import BLOCK, Survey, blocks
+from talkspurt.support.arrays import Floats, Integers
 
 _LENGTH = 26  # frames (0.4 s): about one short reply
 _SHORTEST = 5  # frames

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talkspurt.arrays import Floats
 from talkspurt.speakers.cells import Cells
+from talkspurt.support.arrays import Floats
 
 
 class Signatures(NamedTuple):

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talkspurt import progress
-from talkspurt.arrays import Floats, Integers
-from talkspurt.speakers.frames import LEVEL_STEPS, PHASORS, Frames
-from talkspurt.spectra import BANDS
+from talkspurt.audio.spectra import BANDS
+from talkspurt.recording.frames import LEVEL_STEPS, PHASORS, Frames
+from talkspurt.support import progress
+from talkspurt.support.arrays import Floats, Integers
 
 BLOCK = 512  # frames (8 s) that share one noise floor and one set of signatures
 COARSE = BANDS // 2

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talkspurt.arrays import Floats, Integers
-from talkspurt.speakers.frames import Frames
+from talkspurt.recording.frames import Frames
 from talkspurt.speakers.grouping import group
 from talkspurt.speakers.pieces import SECTION, Pieces, sections
 from talkspurt.speakers.signatures import Signatures, stacked
 from talkspurt.speakers.survey import BLOCK, Survey
+from talkspurt.support.arrays import Floats, Integers
 
 _LEAST_EVIDENCE = 10  # frames that make a talker of a group
 _FADING = 0.3  # a block's weight in the signatures of the next one

@@ -5,17 +5,17 @@ from collections.abc import Callable
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from talkspurt.arrays import Floats
 from talkspurt.audio.source import Source
+from talkspurt.audio.spectra import BARK_FILTERS, FIRST_BIN, WINDOW, stream_bands
+from talkspurt.audio.windows import scored
 from talkspurt.maths import convolutive, crf
 from talkspurt.maths.logistic import sigmoid
 from talkspurt.maths.sliding import local_mean
-from talkspurt.spectra import BARK_FILTERS, FIRST_BIN, WINDOW, stream_bands
 from talkspurt.speech.channels import each_channel
 from talkspurt.speech.cnsc.coding import BLOCK, levelled
 from talkspurt.speech.cnsc.model import PAPER, shipped
-from talkspurt.speech.features import FLOOR
-from talkspurt.windows import scored
+from talkspurt.speech.network.features import FLOOR
+from talkspurt.support.arrays import Floats
 
 _BINS = np.eye(WINDOW // 2 + 1, dtype=np.float32)[:, FIRST_BIN:-1]
 _HANGOVER = np.array([[0.8, 0.2], [0.1, 0.9]])  # Sohn's a01 and a10

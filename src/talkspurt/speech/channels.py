@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from talkspurt.arrays import Flags, Floats
-from talkspurt.speech.features import SILENCE
+from talkspurt.speech.network.features import SILENCE
+from talkspurt.support.arrays import Flags, Floats
 
 NEVER = np.float32(-1e4)  # the log-odds of speech in digital silence
 _GATED = 13  # frames; gates leave gaps of up to 0.2 s in speech

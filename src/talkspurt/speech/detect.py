@@ -4,14 +4,13 @@ import os
 from typing import TYPE_CHECKING
 
 from talkspurt.activity import SPEECH, Activity, Track
-from talkspurt.arrays import Floats
 from talkspurt.audio.source import Audio, Source, open_source
-from talkspurt.methods import CNSC_METHODS, chosen_method
-from talkspurt.parallel import sharing
-from talkspurt.rules import SegmentRules
-from talkspurt.runtime import limit_threads, usable_threads
-from talkspurt.spectra import FRAME_STEP
-from talkspurt.speech.network import network_probabilities
+from talkspurt.audio.spectra import FRAME_STEP
+from talkspurt.labels.rules import SegmentRules
+from talkspurt.speech.methods import CNSC_METHODS, chosen_method
+from talkspurt.speech.network.detector import network_probabilities
+from talkspurt.support.arrays import Floats
+from talkspurt.support.cores import using_cores
 
 if TYPE_CHECKING:
     from talkspurt.speech.cnsc.model import Model
@@ -64,8 +63,7 @@ def detect(
         pad=pad,
         max_speech=max_speech,
     )
-    cores = usable_threads(threads)
-    with limit_threads(1), open_source(audio, sample_rate) as whole, sharing(cores, whole.duration):
+    with open_source(audio, sample_rate) as whole, using_cores(threads, whole.duration):
         source = whole.only(stream=stream, channel=channel)
         if method == "network":
             probabilities = network_probabilities(source, faint=faint)

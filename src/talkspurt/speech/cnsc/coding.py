@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from talkspurt.arrays import Floats
 from talkspurt.maths import convolutive
 from talkspurt.maths.sliding import local_mean
 from talkspurt.speech.cnsc.model import SPEECH_ATOMS, Noise, Settings
-from talkspurt.speech.features import SILENCE
+from talkspurt.speech.network.features import SILENCE
+from talkspurt.support.arrays import Floats
 
 BLOCK = 512  # frames coded at once, so that the work stays in the cache
 MARGIN = 16  # frames on each side of a block; further ones hardly change its coefficients

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from talkspurt.arrays import Floats
 from talkspurt.audio.source import Audio, Source, open_source
+from talkspurt.audio.spectra import BARK_FILTERS, stream_bands
+from talkspurt.audio.windows import scored
 from talkspurt.maths import crf
 from talkspurt.maths.logistic import sigmoid
-from talkspurt.spectra import BARK_FILTERS, stream_bands
 from talkspurt.speech.channels import each_channel
 from talkspurt.speech.cnsc import coding
 from talkspurt.speech.cnsc.model import Model, read_model, shipped
 from talkspurt.speech.cnsc.noise import pauses, sample_pieces
-from talkspurt.windows import scored
+from talkspurt.support.arrays import Floats
 
 
 def prepared(

@@ -8,15 +8,16 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from talkspurt import formats, progress
-from talkspurt.arrays import Flags, Floats, Integers
 from talkspurt.audio.source import Source, open_source
-from talkspurt.errors import TalkspurtError
-from talkspurt.files import AUDIO_SUFFIXES, visible_files
-from talkspurt.mixtures import noise_gain, span_mask, speech_spans
-from talkspurt.segments import bridged, true_runs
-from talkspurt.spectra import BARK_FILTERS, FRAME_STEP, HOP, RATE, bands_of, stream_bands
-from talkspurt.windows import overlapping
+from talkspurt.audio.spectra import BARK_FILTERS, FRAME_STEP, HOP, RATE, bands_of, stream_bands
+from talkspurt.audio.windows import overlapping
+from talkspurt.labels.spans import bridged, true_runs
+from talkspurt.results import formats
+from talkspurt.speech.mixtures import noise_gain, span_mask, speech_spans
+from talkspurt.support import progress
+from talkspurt.support.arrays import Flags, Floats, Integers
+from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.files import AUDIO_SUFFIXES, visible_files
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 

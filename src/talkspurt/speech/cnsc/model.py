@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talkspurt.arrays import Floats
-from talkspurt.errors import TalkspurtError
-from talkspurt.files import read_limited, write_atomically
+from talkspurt.audio.spectra import BARK_BANDS
 from talkspurt.maths.crf import Crf
-from talkspurt.runtime import MODELS
-from talkspurt.spectra import BARK_BANDS
+from talkspurt.support.arrays import Floats
+from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.files import read_limited, write_atomically
+from talkspurt.support.networks import MODELS
 
 VERSION = 1
 MAX_BYTES = 4 << 20  # packed or not; a model takes 35 kB

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from talkspurt.arrays import Floats
 from talkspurt.audio.source import Source
-from talkspurt.errors import TalkspurtError
+from talkspurt.audio.spectra import BANDS, BARK_BANDS, BARK_FILTERS, FRAME_STEP, MEL_FILTERS, stream_bands
+from talkspurt.audio.windows import overlapping
 from talkspurt.maths import convolutive
 from talkspurt.maths.reservoir import Reservoir
 from talkspurt.maths.sliding import local_mean
-from talkspurt.spectra import BANDS, BARK_BANDS, BARK_FILTERS, FRAME_STEP, MEL_FILTERS, stream_bands
-from talkspurt.speech import network
 from talkspurt.speech.cnsc.coding import levelled
 from talkspurt.speech.cnsc.model import NOISE_ATOMS, RANGE, Noise, Settings
-from talkspurt.speech.features import SILENCE
-from talkspurt.windows import overlapping
+from talkspurt.speech.network import detector
+from talkspurt.speech.network.features import SILENCE
+from talkspurt.support.arrays import Floats
+from talkspurt.support.errors import TalkspurtError
 
 SHORTEST = 0.5  # seconds of sound in a sample
 _PIECE = 16  # frames
@@ -87,6 +87,6 @@ def pauses(source: Source) -> NoisePieces:
 def _with_voice(source: Source) -> Iterator[tuple[Floats, Floats]]:
     """Stretches of one channel's Bark powers, with each frame's probability of a voice."""
     bands = stream_bands(source.blocks(), np.hstack([MEL_FILTERS, BARK_FILTERS]))
-    for window, kept in overlapping(bands, network.window_size(source.channels), network.CONTEXT):
-        voice = network.probabilities(np.ascontiguousarray(window[..., :BANDS]), kept, faint=True)
+    for window, kept in overlapping(bands, detector.window_size(source.channels), detector.CONTEXT):
+        voice = detector.probabilities(np.ascontiguousarray(window[..., :BANDS]), kept, faint=True)
         yield from zip(window[:, kept, BANDS:], voice, strict=True)

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from talkspurt import progress
-from talkspurt.arrays import Floats
-from talkspurt.errors import TalkspurtError
+from talkspurt.audio.spectra import BARK_FILTERS, FRAME_STEP, RATE, bands_of
 from talkspurt.maths import convolutive, crf
 from talkspurt.maths.reservoir import Reservoir
-from talkspurt.runtime import limit_threads
-from talkspurt.spectra import BARK_FILTERS, FRAME_STEP, RATE, bands_of
 from talkspurt.speech.cnsc import material
 from talkspurt.speech.cnsc.coding import BLOCK, coefficients, levelled
 from talkspurt.speech.cnsc.material import Paths, Stretch, Utterance
 from talkspurt.speech.cnsc.model import PAPER, RANGE, SPEECH_ATOMS, Model, Noise, Settings, shipped
 from talkspurt.speech.cnsc.noise import NoisePieces, require_sound
+from talkspurt.support import progress
+from talkspurt.support.arrays import Floats
+from talkspurt.support.cores import using_cores
+from talkspurt.support.errors import TalkspurtError
 
 _KEPT = 200  # utterances, noises and labelled stretches that the field learns from, of each at most
 _FRAMES = 120_000  # half an hour in all
@@ -53,21 +53,21 @@ def train(
     if not (speech_files or noise_files or recordings):
         raise TalkspurtError("nothing to learn from: give speech, noise or labelled recordings")
     label_files = [material.label_file(file) for file in recordings]
-    lesson = _Lesson(PAPER if paper else Settings())
-    with limit_threads(1):
-        learned_noise = lesson.read_noise(noise_files) if noise_files else None
+    examples = _TrainingSet(PAPER if paper else Settings())
+    with using_cores(1):
+        learned_noise = examples.read_noise(noise_files) if noise_files else None
         kept_noise = learned_noise if keep_noise else None
         if not (speech_files or recordings):
             base = shipped("cnsc-paper" if paper else "cnsc")
             return Model(base.settings, base.speech, base.crf, kept_noise)
-        lesson.read_speech(speech_files)
-        lesson.read_labelled(recordings, label_files, teach_atoms=not speech_files)
-        atoms = lesson.speech_atoms()
-        return Model(lesson.settings, atoms, lesson.field(atoms), kept_noise)
+        examples.read_speech(speech_files)
+        examples.read_labelled(recordings, label_files, teach_atoms=not speech_files)
+        atoms = examples.speech_atoms()
+        return Model(examples.settings, atoms, examples.field(atoms), kept_noise)
 
 
 @dataclass
-class _Lesson:
+class _TrainingSet:
     """All that is kept of the audio, which is read once: a bounded choice of it, and the dictionary's totals."""
 
     settings: Settings

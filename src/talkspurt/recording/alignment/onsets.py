@@ -1,0 +1,71 @@
+"""Matching two tracks by their onsets: how the level of each band rises and falls.
+
+Onsets survive gain, colour, codecs and drift, and they line up wherever two microphones heard the same sound.
+A lag is a frame of the track less the frame of the reference, and a score is in standard deviations of chance.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from talkspurt.activity import Alignment
+from talkspurt.recording.frames import LEVEL_STEPS, Frames
+from talkspurt.recording.spool import Aligned
+from talkspurt.support.arrays import Floats
+
+CHUNK = 1024  # frames (16 s) matched at once; 300 ppm of drift smears them by a third of a frame
+_BANDS = slice(2, 34)  # 0.1 to 1.9 kHz, where bleed is strongest and harmonics are resolved
+_FFT = 4 * CHUNK
+_HOP = _FFT - CHUNK
+_RANGE = 12  # natural log units below the loudest cell that count
+_CHANCE = 0.1  # variance between unrelated speech, per unit of the frames' energies' product; measured
+
+
+def padded(frames: Frames, start: int, stop: int) -> np.ndarray:
+    """The first track's records, with silence beyond its ends."""
+    return Aligned([(frames, Alignment())], 0).read(start, stop)[0]
+
+
+def onsets(frames: Frames, start: int, stop: int) -> Floats:
+    """(bands, frames) rises of the first track; zero in steady noise."""
+    levels = np.ascontiguousarray(padded(frames, start - 1, stop + 1)["levels"][:, _BANDS].T) / np.float32(LEVEL_STEPS)
+    sampled = np.sort(levels[:, ::8], axis=1)
+    silent = np.count_nonzero(sampled[0] < -40)  # digital silence is not the noise floor
+    floor = sampled[:, min(silent + (sampled.shape[1] - silent) // 5, sampled.shape[1] - 1), None] + 1
+    levels = np.maximum(levels, np.maximum(floor, levels.max() - _RANGE))
+    rises = np.tanh((levels[:, 2:] - levels[:, :-2]) / 1.5)
+    return np.asarray(rises - 0.8 * rises.mean(axis=0))
+
+
+def score(agreement: np.ndarray, energy: np.ndarray) -> np.ndarray:
+    """The score of summed products of onsets, given the summed products of the frames' energies."""
+    return np.asarray(agreement / np.sqrt(_CHANCE * np.maximum(energy, 0) + 10))
+
+
+def products(ours: Floats, theirs: Floats) -> Floats:
+    """(2, frames): what `score` takes, frame by frame."""
+    return np.stack([(ours * theirs).sum(axis=0), (ours * ours).sum(axis=0) * (theirs * theirs).sum(axis=0)])
+
+
+def _spectra(rises: Floats) -> np.ndarray:
+    return np.fft.rfft(np.vstack([rises, (rises * rises).sum(axis=0)]), _FFT, norm="ortho")
+
+
+class Search:
+    """Scores a chunk of the reference against any range of one track, by overlap-save correlation."""
+
+    def __init__(self, track: Frames) -> None:
+        self._length = track.shape[1]
+        self._block = lru_cache(maxsize=80)(lambda number: _spectra(onsets(track, number * _HOP, number * _HOP + _FFT)))
+
+    def scores(self, chunk: Floats, first: int, last: int) -> tuple[int, Floats]:
+        """A first position, and the scores for the chunk to begin there or later, within [first, last]."""
+        first, last = max(first, -CHUNK), min(last, self._length)
+        if first > last:
+            return first, np.zeros(1, np.float32)
+        query, scores = _spectra(chunk).conj() * np.float32(np.sqrt(_FFT)), []
+        for number in range(first // _HOP, last // _HOP + 1):
+            product = self._block(number) * query
+            sums = np.fft.irfft([product[:-1].sum(axis=0), product[-1]], norm="ortho")
+            scores.append(score(*sums[:, :_HOP]))
+        return first, np.concatenate(scores)[first % _HOP :][: last - first + 1]

@@ -1,0 +1,54 @@
+"""All that the later passes need of a track, at 226 bytes a frame, so that audio is decoded only once."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+import numpy as np
+
+from talkspurt.audio.spectra import BANDS, band_powers, stream_spectra
+from talkspurt.audio.windows import overlapping
+from talkspurt.speech.network import detector
+from talkspurt.support.arrays import Complexes, Floats
+
+PHASE_BINS = slice(4, 100)  # 125 Hz to 3.1 kHz; higher up, a turn of the head scrambles the phase
+PHASES = PHASE_BINS.stop - PHASE_BINS.start
+LEVEL_STEPS = 256  # per unit of natural log power
+_FAINTEST = 1e-20  # power
+
+# Log band powers, phases in 256ths of a turn, and the speech network's probability of any voice.
+FRAME = np.dtype([("levels", np.int16, BANDS), ("phases", np.uint8, PHASES), ("speech", np.float16)])
+SILENT = np.array((round(np.log(_FAINTEST) * LEVEL_STEPS), 0, 0), FRAME)
+PHASORS: Complexes = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
+
+
+class Frames(Protocol):
+    """Tracks as FRAME records on one clock, to be read in any order."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Tracks and frames."""
+        ...
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        """(tracks, stop - start) records, where 0 <= start <= stop <= frames."""
+        ...
+
+
+def analyse(blocks: Iterable[Floats], tracks: int) -> Iterator[np.ndarray]:
+    """Consecutive (tracks, samples) blocks as consecutive (tracks, frames) records."""
+    phases: list[np.ndarray] = []
+
+    def bands() -> Iterator[Floats]:
+        for spectra in stream_spectra(blocks):
+            low = spectra[..., PHASE_BINS]
+            angles = np.arctan2(low.imag.copy(), low.real.copy())  # only contiguous input is vectorised
+            phases.append((angles * np.float32(128 / np.pi) + np.float32(256.5)).astype(np.int16).astype(np.uint8))
+            yield band_powers(spectra)
+
+    for window, kept in overlapping(bands(), detector.window_size(tracks), detector.CONTEXT):
+        records = np.empty((tracks, kept.stop - kept.start), FRAME)
+        records["levels"] = np.rint(np.log(window[:, kept] + np.float32(_FAINTEST)) * LEVEL_STEPS)
+        records["speech"] = detector.probabilities(window, kept, faint=True)
+        records["phases"], ahead = np.split(np.concatenate(phases, axis=1), [records.shape[1]], axis=1)
+        phases[:] = [ahead]
+        yield records

@@ -1,0 +1,79 @@
+"""Frames kept for later passes, and read on another recorder's clock."""
+
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+import numpy as np
+
+from talkspurt.activity import Alignment
+from talkspurt.audio.spectra import FRAME_STEP, HOP, WINDOW
+from talkspurt.recording.frames import FRAME, PHASE_BINS, SILENT, Frames
+from talkspurt.support.errors import TalkspurtError
+
+_TURNS_PER_FRAME = np.arange(PHASE_BINS.start, PHASE_BINS.stop, dtype=np.float32) * (HOP / WINDOW)
+_BYTES = np.dtype((np.void, FRAME.itemsize))  # NumPy copies these whole, and records field by field
+
+
+class Spool:
+    """One recorder's frames in a temporary file, at 51 MB for an hour of one track."""
+
+    def __init__(self, chunks: Iterable[np.ndarray], tracks: int, file: IO[bytes]) -> None:
+        self._file, length = file, 0
+        for chunk in chunks:
+            try:
+                file.write(chunk.view(_BYTES).T.tobytes())
+                file.flush()
+            except OSError as error:
+                raise TalkspurtError(f"cannot write to the folder for temporary files: {error.strerror}") from error
+            length += chunk.shape[1]
+        self.shape = tracks, length
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        size = self.shape[0] * FRAME.itemsize
+        self._file.seek(start * size)
+        return np.frombuffer(self._file.read((stop - start) * size), FRAME).reshape(-1, self.shape[0]).T
+
+
+class Aligned:
+    """Several recorders side by side on the first one's clock; silent wherever one was not recording.
+
+    Each frame is the recorder's nearest, with its phases turned by the rest of the delay.
+    """
+
+    def __init__(self, recorders: Sequence[tuple[Frames, Alignment]], length: int) -> None:
+        self._recorders = recorders
+        self.shape = sum(frames.shape[0] for frames, _ in recorders), length
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        return np.concatenate([_moved(*recorder, start, stop).view(_BYTES) for recorder in self._recorders]).view(FRAME)
+
+
+def nearest_frames(
+    alignment: Alignment, start: int, stop: int, step: float, length: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For frames of `step` seconds on the first clock: the track's own nearest of `length`, and what is left.
+
+    The frame is -1 where the track has none.
+    """
+    times = (np.arange(start, stop) + 0.5) * step
+    exact = alignment.track_time(times) / step - 0.5
+    nearest = np.rint(exact).astype(np.intp)
+    present = (nearest >= 0) & (nearest < length)
+    for time, lost in alignment.drops:
+        present &= (times < time) | (times >= time + lost)
+    return np.where(present, nearest, -1), exact - nearest
+
+
+def _moved(frames: Frames, alignment: Alignment, start: int, stop: int) -> np.ndarray:
+    if not (alignment.offset or alignment.drift_ppm or alignment.drops) and 0 <= start <= stop <= frames.shape[1]:
+        return frames.read(start, stop)
+    nearest, rest = nearest_frames(alignment, start, stop, FRAME_STEP, frames.shape[1])
+    present = nearest >= 0
+    moved = np.full((frames.shape[0], stop - start), SILENT.view(_BYTES))
+    if present.any():
+        first, last = nearest[present].min(), nearest[present].max()
+        moved[:, present] = frames.read(first, last + 1).view(_BYTES)[:, nearest[present] - first]
+    records = moved.view(FRAME)
+    turns = (256 * rest[:, None].astype(np.float32)) * _TURNS_PER_FRAME
+    records["phases"] += np.rint(turns).astype(np.int16).astype(np.uint8)
+    return records

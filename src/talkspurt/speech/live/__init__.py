@@ -1,0 +1,1 @@
+"""The detector for audio as it arrives."""

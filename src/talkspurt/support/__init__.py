@@ -1,0 +1,1 @@
+"""What every layer needs: errors, files, progress, cores and the shipped networks."""

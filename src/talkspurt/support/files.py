@@ -1,0 +1,156 @@
+"""Files and folders: writing whole or not at all, never over an input, and listing."""
+
+import os
+import re
+import stat
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from talkspurt.support.errors import TalkspurtError
+
+StrPath = str | os.PathLike[str]
+AUDIO_SUFFIXES = {
+    ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".avi", ".bwf", ".caf", ".flac", ".m4a", ".m4b", ".mka",
+    ".mkv", ".mov", ".mp3", ".mp4", ".oga", ".ogg", ".opus", ".rf64", ".sph", ".ts", ".w64", ".wav", ".webm",
+    ".wma", ".wv",
+}  # fmt: skip
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]')
+_DESCRIPTORS = "/proc/self/fd"
+
+
+@contextmanager
+def writing(path: StrPath) -> Iterator[None]:
+    """Report the system's errors inside the block as a failure to write `path`."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise TalkspurtError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+@contextmanager
+def replacing(path: StrPath, *, durable: bool = True) -> Iterator[IO[bytes]]:
+    """A draft that takes the place of `path`, or of the file that it links to, if the block ends well.
+
+    Permissions stay as they were. A `durable` file survives a power cut too, which costs a wait for the disk.
+    """
+    target = os.path.realpath(path) if os.path.islink(path) else path
+    folder = os.path.dirname(target) or os.curdir
+    draft = os.path.join(folder, f".talkspurt-{os.urandom(6).hex()}.part")
+    with writing(path):
+        mode = os.stat(path).st_mode if os.path.exists(path) else None
+        if mode and not stat.S_ISREG(mode):  # a pipe or device must not be replaced
+            with open(path, "wb") as file:
+                yield file
+            return
+        try:
+            nameless = _nameless(folder)
+            with nameless or open(draft, "xb") as file:
+                if mode:
+                    os.chmod(file.fileno() if nameless else draft, stat.S_IMODE(mode))
+                yield file
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+                if nameless:  # a `src_dir_fd`, unused as it is, makes Python follow the link
+                    os.link(f"{_DESCRIPTORS}/{file.fileno()}", draft, src_dir_fd=file.fileno())
+            os.replace(draft, target)
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(draft)
+            raise
+
+
+def _nameless(folder: str) -> IO[bytes] | None:
+    """Where Linux offers it, a file with no name, which not even a kill can leave behind."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir(_DESCRIPTORS):
+        with suppress(OSError):
+            return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
+
+
+def write_atomically(path: StrPath, content: bytes, *, durable: bool = True) -> None:
+    with replacing(path, durable=durable) as file:
+        file.write(content)
+
+
+def read_limited(path: StrPath, limit: int, kind: str) -> bytes:
+    """The content of a file of some `kind`, which may be up to `limit` bytes."""
+    try:
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size  # a pipe's is 0
+            content = b"" if size > limit else file.read((size or limit) + 1)
+    except (OSError, ValueError) as error:
+        raise unreadable(path, error) from error
+    if max(size, len(content)) > limit:
+        raise TalkspurtError(f"{path}: is over the limit of {limit >> 20} MB for {kind}")
+    return content
+
+
+def unreadable(path: StrPath, error: Exception) -> TalkspurtError:
+    return TalkspurtError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}")
+
+
+def file_name(text: str, longest: int = 160) -> str:
+    """Someone's text as part of a file name of so many bytes, which no system reads as a path or an option."""
+    safe = _UNSAFE.sub("_", text).encode(errors="replace")[:longest].decode(errors="ignore").replace("?", "_")
+    return re.sub(r"^[.\-=]|[. ]$", "_", safe) or "_"
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TalkspurtError(f"{folder}: cannot be made a folder: {error.strerror}") from error
+
+
+def check_destination(output: Path, inputs: Iterable[StrPath | None]) -> None:
+    """Refuse now what would otherwise fail, or do harm, after all the work."""
+    if os.path.isdir(output) or not os.path.isdir(output.parent):
+        cause = "it is a folder" if os.path.isdir(output) else "its folder does not exist"
+        raise TalkspurtError(f"{output}: cannot be written: {cause}")
+    if not os.path.exists(output) and not os.access(output.parent, os.W_OK):
+        raise TalkspurtError(f"{output}: cannot be written: its folder is read-only")
+    protect(inputs, [output])
+
+
+def protect(inputs: Iterable[StrPath | None], outputs: Iterable[Path]) -> None:
+    """Refuse outputs that are inputs, under whatever name or link."""
+    read = {_identity(path) for path in inputs if path is not None}
+    for output in outputs:
+        if _identity(output) in read:
+            raise TalkspurtError(f"{output}: is an input, and will not be overwritten")
+
+
+def _identity(path: StrPath) -> object:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return os.path.abspath(path)
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+
+
+def visible_files(folder: Path, suffixes: Collection[str], *, below: bool = False) -> list[Path]:
+    """The files with these suffixes, in any letter case, in the folder and perhaps `below` it. None is hidden."""
+    wanted = {suffix.lower() for suffix in suffixes}
+    found = sorted(map(Path, _walk(os.fspath(folder), wanted, below, {_identity(folder)})))
+    if not found:
+        raise TalkspurtError(f"{folder}: holds no files that end in {', '.join(sorted(suffixes))}")
+    return found
+
+
+def _walk(folder: str, suffixes: set[str], below: bool, above: set[object]) -> Iterator[str]:
+    try:
+        with os.scandir(folder) as listing:
+            entries = [entry for entry in listing if not entry.name.startswith(".")]
+    except OSError as error:
+        raise unreadable(folder, error) from error
+    for entry in entries:
+        if not entry.is_dir():
+            if os.path.splitext(entry.name)[1].lower() in suffixes:
+                yield entry.path
+        elif below and (identity := _identity(entry.path)) not in above:  # links may lead in a circle
+            yield from _walk(entry.path, suffixes, below, above | {identity})
