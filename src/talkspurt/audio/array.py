@@ -1,6 +1,6 @@
 """Audio that is already in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -9,6 +9,7 @@ from talkspurt.audio.samples import (
     BLOCK,
     MAX_CHANNELS,
     Depth,
+    Span,
     as_floats,
     as_samples,
     check_limits,
@@ -40,6 +41,7 @@ class ArrayChannels:
     rate: float
     depth: Depth
     _scale: float
+    missing: Sequence[Span] = ()
 
     def __init__(self, audio: ArrayLike, sample_rate: float | None, name: str) -> None:
         samples, self.rate = as_samples(audio, name), checked_rate(sample_rate, name)

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import Any
@@ -13,7 +13,7 @@ from av.container import InputContainer
 from numpy.typing import DTypeLike
 
 from talkspurt.audio.container import MediaFile, logged_errors
-from talkspurt.audio.samples import BLOCK, LOUDEST, Depth, as_floats, check_limits, resampled
+from talkspurt.audio.samples import BLOCK, LOUDEST, Depth, Span, as_floats, check_limits, resampled
 from talkspurt.audio.spectra import RATE
 from talkspurt.support.arrays import Floats
 from talkspurt.support.cores import ahead
@@ -47,6 +47,8 @@ def file_streams(media: MediaFile) -> list["StreamChannels"]:
 
 class StreamChannels:
     """The channels of one stream. A late start and gaps become silence; damage is an error."""
+
+    missing: Sequence[Span] = ()
 
     def __init__(self, media: MediaFile, container: InputContainer, stream: av.AudioStream) -> None:
         self._media, self._index, self._format = media, stream.index, container.format.name

@@ -5,13 +5,13 @@ short one.
 """
 
 import wave
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from talkspurt.audio.samples import BLOCK, Depth, as_floats, check_limits, resampled
+from talkspurt.audio.samples import BLOCK, Depth, Span, as_floats, check_limits, resampled
 from talkspurt.audio.spectra import RATE
 from talkspurt.support.arrays import Floats
 from talkspurt.support.errors import TalkspurtError
@@ -22,6 +22,7 @@ class PlainWav:
     """Raises wave.Error if the file is anything else."""
 
     depth: Depth = "s16"
+    missing: Sequence[Span] = ()
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         file.seek(0)

@@ -17,6 +17,7 @@ MAX_HOURS = 100
 LOUDEST = 1e12  # beyond this, float samples are garbage, and their powers overflow
 RATES = range(4_000, 768_001)  # Hz
 Depth = Literal["u8", "s16", "s24", "s32", "f32", "f64", "lossy"]
+Span = tuple[float, float]  # start and end, in seconds
 
 
 class Channels(Protocol):
@@ -39,6 +40,7 @@ class Recorded(Channels, Protocol):
 
     rate: float
     depth: Depth
+    missing: Sequence[Span] = ()  # what salvage found to be lost; complete once the blocks have been read
 
     def blocks(self, rate: float = RATE, kind: DTypeLike = np.float32) -> Iterator[Floats]: ...
 

@@ -17,7 +17,7 @@ from talkspurt.activity import UNNAMED
 from talkspurt.audio import integrity
 from talkspurt.audio.array import ArrayChannels
 from talkspurt.audio.plain_wav import PlainWav
-from talkspurt.audio.samples import Channels, Recorded, side_by_side
+from talkspurt.audio.samples import Channels, Recorded, Span, side_by_side
 from talkspurt.audio.spectra import RATE
 from talkspurt.support import progress
 from talkspurt.support.arrays import Floats
@@ -49,6 +49,20 @@ class Source:
     def duration(self) -> float:
         """Seconds; exact once the blocks have been read to their end."""
         return max(stream.duration for stream in self.streams)
+
+    @property
+    def missing(self) -> list[Span]:
+        """The sorted (start, end) seconds that salvage found to be lost, once the blocks have been read.
+
+        They are silent. A file that stops short and does not say where it should have ended lacks (duration, inf).
+        """
+        spans: list[Span] = []
+        for start, end in sorted(span for stream in self.recorded for span in stream.missing):
+            if spans and start <= spans[-1][1]:
+                spans[-1] = spans[-1][0], max(spans[-1][1], end)
+            else:
+                spans.append((start, end))
+        return spans
 
     def blocks(self) -> Iterator[Floats]:
         """(channels, samples) blocks at RATE, with the channels of all streams in order."""
@@ -96,7 +110,7 @@ def is_file(audio: object) -> bool:
 
 @contextmanager
 def open_source(
-    audio: Audio, sample_rate: float | None, *, unnamed: str = UNNAMED, reported: bool = True
+    audio: Audio, sample_rate: float | None, *, salvage: bool = False, unnamed: str = UNNAMED, reported: bool = True
 ) -> Iterator[Source]:
     """Open a path, an open binary file (read from its start, and left open) or an array at `sample_rate`."""
     if not is_file(audio):
