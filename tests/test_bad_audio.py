@@ -160,7 +160,7 @@ def test_headers_that_lie(speech, lies, cause):
         talkspurt.detect(wav(speech, **lies))
 
 
-@pytest.mark.parametrize(("leap", "cause"), [(20, "leaps ahead and back"), (40_000, "leaps by 11.1 hours")])
+@pytest.mark.parametrize(("leap", "cause"), [(20, "leaps ahead and back"), (40_000, "leaps ahead and back")])
 def test_a_stray_timestamp(speech, tmp_path, leap, cause):
     content = bytearray(encode(tmp_path / "a.ts", speech, codec="aac").read_bytes())
     at = content.index(b"\0\0\1\xc0", len(content) // 2) + 9  # the PTS of a packet

@@ -1,91 +1,125 @@
-"""What a WAV, Ogg or MP3 file's own framing says about its length, where FFmpeg would stop without a word."""
+"""What a compressed file's own framing says about its length, where FFmpeg would stop or go on without a word."""
 
-import os
-import struct
-from typing import IO, Literal
+import re
+from typing import NamedTuple
 
-Verdict = Literal["sound", "stale", "cut", "contradictory"]
+from talkspurt.audio.chunks import HeaderError
+from talkspurt.audio.content import Content
 
-_UNKNOWN_SIZES = (range(0x7FFF_0000, 0x8000_0100), range(0xFFFF_0000, 1 << 32))  # from writers to a pipe
 _LONGEST_OGG_PAGE = 65_307  # bytes (RFC 3533)
-_MOST_CHUNKS = 1000  # before the samples; real files have a dozen
+_MOST_HOLES = 1000  # in a fragmented MP4; reading ends at the next
+_MATROSKA, _SEGMENT, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75"  # RFC 9559
+_UNKNOWN_SIZE = rb"(\xff|\x01\xff{7})"
+_BEHIND_TAGS = (b"RIF", b"RF64", b"FORM", b"fLaC", b"OggS", b"ID3")
 
 
-def inspect(file: IO[bytes]) -> Verdict:
-    """`stale` if samples go on beyond the declared size, `cut` if the file ends before it should."""
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    head = file.read(12)
-    if head[:4] in (b"RIFF", b"RF64", b"BW64") and head[8:] == b"WAVE":
-        return _inspect_wav(file, size)
-    return _inspect_ogg(file, size) if head[:4] == b"OggS" else "sound"
+class Findings(NamedTuple):
+    content: Content
+    cut: bool = False  # it stops short
+    holes: bool = False  # parts of it were unreadable, and are hidden
+    timed: bool = False  # its header gives its length, which FFmpeg need not guess
+    browser: bool = False  # it was recorded in a browser, which may stop in the middle of a block
 
 
-def counts_mp3_frames(file: IO[bytes]) -> bool:
-    """Whether an MP3 has the header that gives its length. Without one, FFmpeg guesses from the bit rate."""
-    file.seek(0)
-    tag = file.read(10)
-    if tag[:3] == b"ID3":
-        file.seek(10 + sum(byte << shift for byte, shift in zip(tag[6:], (21, 14, 7, 0), strict=False)))
-    first_frame = file.read(60)
-    return any(mark in first_frame for mark in (b"Xing", b"Info", b"VBRI"))
-
-
-def _inspect_wav(file: IO[bytes], size: int) -> Verdict:
-    long_length = None
-    for _ in range(_MOST_CHUNKS):
-        if len(header := file.read(8)) < 8:
+def without_tags(content: Content) -> Content:
+    """The file behind the ID3 tags that taggers put before any format."""
+    for _ in range(10):
+        if len(tag := content.read(0, 10)) < 10 or tag[:3] != b"ID3":
             break
-        kind, length = struct.unpack("<4sI", header)
-        start = file.tell()
-        if kind == b"ds64":
-            long_length = int.from_bytes(file.read(16)[8:], "little")
-        elif kind == b"fmt " and _contradicts_itself(file.read(16)):
-            return "contradictory"
-        elif kind == b"data":
-            if long_length is not None:
-                length = long_length
-            elif any(length in sizes for sizes in _UNKNOWN_SIZES) and not _ends_at(file, start + length, size):
-                return "stale"
-            if _ends_at(file, start + length, size):
-                return "sound"
-            return "cut" if start + length > size else "stale"
-        file.seek(start + length + length % 2)
-    return "sound"
+        size = 10 + sum(byte << shift for byte, shift in zip(tag[6:], (21, 14, 7, 0), strict=True))
+        size += 10 * bool(tag[5] & 0x10)  # a footer
+        following = content.read(size, 4096)
+        if (unpadded := following.lstrip(b"\0")).startswith(_BEHIND_TAGS):
+            size += len(following) - len(unpadded)
+        content = content.part(size, content.size)
+    return content
 
 
-def _contradicts_itself(form: bytes) -> bool:
-    """Whether plain samples' rate, channels and size disagree with their bytes a second.
-
-    Then one of them lies, and every time would be wrong; unless a sloppy writer merely left out a factor.
-    """
-    if len(form) < 16:
-        return False
-    codec, channels, rate, per_second, per_frame, bits = struct.unpack("<HHIIHH", form)
-    size = channels * -(-bits // 8)
-    sloppy = (0, rate, rate * channels, rate * -(-bits // 8), 8 * rate * size)
-    return codec in (1, 3, 0xFFFE) and per_second != rate * size and (per_frame != size or per_second not in sloppy)
-
-
-def _ends_at(file: IO[bytes], position: int, size: int) -> bool:
-    """Whether nothing follows `position` but a pad byte, another chunk or an ID3 tag."""
-    if position > size:
-        return False
-    file.seek(position)
-    following = file.read(9)
-    for header in (following[:8], following[1:]):
-        if len(header) < 8 or header[:3] == b"ID3" or (header[:3] == b"TAG" and size - position <= 129):
-            return True
-        named = header[:4].replace(b" ", b"a").replace(b"_", b"a").isalnum()
-        if named and position + 8 + int.from_bytes(header[4:], "little") <= size:
-            return True
-    return False
+def inspect(content: Content) -> Findings:
+    head = content.read(0, 1024)
+    if head[:4] == b"OggS":
+        return _inspect_ogg(content)
+    if head[:4] == _MATROSKA:
+        return _inspect_matroska(content, head)
+    if head[4:8] == b"ftyp":
+        return _inspect_mp4(content)
+    for lead, size in ((0, 188), (4, 192)):  # a transport stream's packets, without and with a camcorder's clock
+        if head[lead::size][:5] == b"GGGGG":
+            return Findings(content, cut=content.read(content.size - 188, 1) != b"G")
+    if found := re.search(b"Xing|Info|VBRI", head[:60]):
+        return Findings(content, cut=content.size < _mp3_size(head[found.start() :]), timed=True)
+    return Findings(content, timed=head[:4] == b"fLaC")
 
 
-def _inspect_ogg(file: IO[bytes], size: int) -> Verdict:
+def _mp3_size(header: bytes) -> int:
+    """The bytes that the header in an MP3's first frame declares, less an allowance for tags; or 0."""
+    if header[:4] == b"VBRI" or len(header) < 16 or header[7] & 3 != 3:
+        return 0
+    return int.from_bytes(header[12:16]) * 15 // 16
+
+
+def _inspect_ogg(content: Content) -> Findings:
     """A recorder that is stopped may leave out the end-of-stream flag, but it writes whole pages."""
-    file.seek(max(size - _LONGEST_OGG_PAGE, 0))
-    tail = file.read()
+    tail = content.read(max(content.size - _LONGEST_OGG_PAGE, 0), _LONGEST_OGG_PAGE)
     page = tail[tail.rfind(b"OggS\0") :]
     whole = len(page) >= 27 and len(page) >= 27 + page[26] + sum(page[27 : 27 + page[26]])
-    return "sound" if whole and page.startswith(b"OggS") else "cut"
+    return Findings(content, cut=not (whole and page.startswith(b"OggS")))
+
+
+def _inspect_matroska(content: Content, head: bytes) -> Findings:
+    """A finished file gives its segment's size. Browsers never do; they write WebM, or clusters of no size either."""
+    if not re.search(re.escape(_SEGMENT) + _UNKNOWN_SIZE, head):
+        return Findings(content, timed=True)
+    return Findings(content, browser=b"webm" in head[:64] or bool(re.search(_CLUSTER + _UNKNOWN_SIZE, head)))
+
+
+def _inspect_mp4(content: Content) -> Findings:
+    """An MP4 needs its index. FFmpeg compares the sound with it."""
+    start = 0
+    while start < content.size:
+        name, end = _box(content, start)
+        if name == b"moov" and end <= content.size:
+            fragmented = content.part(start, end).find(b"mvex\0\0\0", 0) is not None
+            return _inspect_fragments(content, end) if fragmented else Findings(content, timed=True)
+        if not name and content.find(b"moov", start) is not None:  # FFmpeg may yet find its way there
+            return Findings(content, timed=True)
+        start = end if name else content.size
+    raise HeaderError("it lacks its index, which a recorder writes last, so not even --salvage can read it")
+
+
+def _inspect_fragments(content: Content, start: int) -> Findings:
+    """Each fragment has an index of its own, so damage can be hidden in a box that readers step over."""
+    holes = 0
+    while start < content.size:
+        name, end = _box(content, start)
+        if name and end <= content.size and (name != b"moof" or _whole_fragment(content, start)):
+            start = end
+        elif holes < _MOST_HOLES and (following := _next_fragment(content, start)):
+            content = content.patched(start, b"\0\0\0\1free" + (following - start).to_bytes(8))
+            start, holes = following, holes + 1
+        elif name == b"mfra" or content.read(start, 3) == b"TAG":  # no sound comes after these
+            break
+        else:
+            return Findings(content if name == b"mdat" else content.part(0, start), cut=True, holes=holes > 0)
+    return Findings(content, holes=holes > 0, timed=True)
+
+
+def _box(content: Content, start: int) -> tuple[bytes, int]:
+    """The name and end of an MP4 box. It has no name if it is junk."""
+    header = content.read(start, 16)
+    size = int.from_bytes(header[:4])
+    size = {0: content.size - start, 1: int.from_bytes(header[8:])}.get(size, size)
+    return header[4:8] if size >= 8 and re.fullmatch(rb"[\w ]{4}", header[4:8]) else b"", start + size
+
+
+def _whole_fragment(content: Content, start: int) -> bool:
+    return content.read(start + 12, 4) == b"mfhd" and bool(_box(content, _box(content, start)[1])[0])
+
+
+def _next_fragment(content: Content, start: int) -> int | None:
+    """The next fragment that says at what time it starts."""
+    while (found := content.find(b"moof", start + 20)) is not None:
+        start = found - 4
+        if _whole_fragment(content, start) and b"tfdt" in content.read(start, 128):
+            return start
+    return None

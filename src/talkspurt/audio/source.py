@@ -1,22 +1,22 @@
 """Whatever a caller passes as audio, opened as a source of blocks."""
 
 import io
+import logging
+import math
 import os
-import shutil
-import wave
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from numbers import Integral
-from tempfile import TemporaryFile
 from typing import IO, TypeAlias, cast
 
 from numpy.typing import ArrayLike
 
 from talkspurt.activity import UNNAMED
-from talkspurt.audio import integrity
 from talkspurt.audio.array import ArrayChannels
-from talkspurt.audio.plain_wav import PlainWav
+from talkspurt.audio.content import content_of, standard_input
+from talkspurt.audio.media import MediaFile, streams_of
 from talkspurt.audio.samples import Channels, Recorded, Span, side_by_side
 from talkspurt.audio.spectra import RATE
 from talkspurt.support import progress
@@ -25,6 +25,8 @@ from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import unreadable
 
 Audio: TypeAlias = str | os.PathLike[str] | IO[bytes] | ArrayLike
+_MOST_LISTED = 50  # missing stretches that a warning names
+_log = logging.getLogger("talkspurt")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Source:
     streams: Sequence[Channels]
     recorded: Sequence[Recorded]  # all streams, whichever of them are heard
     reported: bool = True  # whether reading it counts as progress
+    media: MediaFile | None = field(default=None, kw_only=True)  # None for an array
 
     @property
     def stem(self) -> str:
@@ -112,7 +115,11 @@ def is_file(audio: object) -> bool:
 def open_source(
     audio: Audio, sample_rate: float | None, *, salvage: bool = False, unnamed: str = UNNAMED, reported: bool = True
 ) -> Iterator[Source]:
-    """Open a path, an open binary file (read from its start, and left open) or an array at `sample_rate`."""
+    """Open a path, `-` for standard input, an open binary file or an array at `sample_rate`.
+
+    An open file is read from its start, and left open. With `salvage`, damage becomes silence instead of an error,
+    and a warning lists it when the source is closed.
+    """
     if not is_file(audio):
         array = ArrayChannels(cast(ArrayLike, audio), sample_rate, unnamed)
         yield Source(unnamed, None, [array], [array])
@@ -121,28 +128,32 @@ def open_source(
     given = audio if isinstance(audio, str | os.PathLike) else getattr(audio, "name", None)
     path = os.fspath(given) if isinstance(given, str | os.PathLike) else None
     name = unnamed if path is None else path
+    if piped := is_standard_input(audio):
+        path, name = None, "standard input"
     with ExitStack() as cleanup:
         try:
-            file = cleanup.enter_context(open(name, "rb")) if audio is given else cast(IO[bytes], audio)
-            if isinstance(file, io.TextIOBase):
-                raise TalkspurtError(f"{name}: is open as text; open it with mode 'rb'")
-            if not (hasattr(file, "seekable") and file.seekable()):  # a pipe
-                pipe, file = file, cleanup.enter_context(TemporaryFile())
-                shutil.copyfileobj(pipe, file)
-            streams = _streams(file, name)
+            if piped:
+                content = standard_input()
+            else:
+                file = cleanup.enter_context(open(name, "rb")) if audio is given else cast(IO[bytes], audio)
+                if isinstance(file, io.TextIOBase):
+                    raise TalkspurtError(f"{name}: is open as text; open it with mode 'rb'")
+                content = content_of(file, cleanup)
+            streams = streams_of(media := MediaFile(content, name, salvage))
         except (OSError, ValueError) as error:
             raise unreadable(name, error) from error
-        yield Source(name, path, streams, streams, reported)
+        yield (source := Source(name, path, streams, streams, reported, media=media))
+    if source.missing:
+        _log.warning(f"{name}: salvaged; the sound is missing {_listed(source.missing)}")
 
 
-def _streams(file: IO[bytes], name: str) -> Sequence[Recorded]:
-    if not file.seek(0, os.SEEK_END):
-        raise TalkspurtError(f"{name}: the file is empty")
-    if (verdict := integrity.inspect(file)) == "sound":
-        with suppress(wave.Error):
-            return [PlainWav(file, name)]
+def is_standard_input(audio: object) -> bool:
+    if isinstance(audio, str | os.PathLike):
+        return os.fspath(audio) == "-"
+    return audio is not None and audio is getattr(sys.stdin, "buffer", None)
 
-    from talkspurt.audio.container import MediaFile
-    from talkspurt.audio.decode import file_streams
 
-    return file_streams(MediaFile(file, name, verdict))
+def _listed(spans: list[Span]) -> str:
+    parts = [f"from {start:.2f} " + ("s on" if math.isinf(end) else f"to {end:.2f} s") for start, end in spans]
+    more = f", and in {len(parts) - _MOST_LISTED} more places" if len(parts) > _MOST_LISTED else ""
+    return ", ".join(parts[:_MOST_LISTED]) + more
