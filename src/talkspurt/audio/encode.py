@@ -1,6 +1,6 @@
 """Audio out, in blocks, through FFmpeg's encoders."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -9,7 +9,10 @@ import av
 import numpy as np
 
 from talkspurt.audio.interrupts import uninterrupted
+from talkspurt.audio.metadata import Metadata
 from talkspurt.audio.samples import Depth
+from talkspurt.audio.tagging import tagging
+from talkspurt.audio.wav_chunks import Body, packed
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import replacing
 
@@ -54,6 +57,7 @@ _SAMPLES = {  # the type that an encoder takes, FFmpeg's name for it, and the bi
     "u8": (np.uint8, "u8", 8), "s16": (np.int16, "s16", 16), "s24": (np.int32, "s32", 24), "s32": (np.int32, "s32", 32),
     "f32": (np.float32, "flt", 0), "f64": (np.float64, "dbl", 0),
 }  # fmt: skip
+_BUFFER = 1 << 15  # bytes, besides a WAV's chunks: its header must be written in one piece
 _LOSSY_BITS = 96_000  # per second and channel, or three a sample if that is fewer
 
 
@@ -78,14 +82,16 @@ def check_suffix(path: str | Path) -> None:
 
 
 @contextmanager
-def audio_file(path: Path, form: Form, *, durable: bool = True) -> Iterator[Write]:
+def audio_file(path: Path, form: Form, *, durable: bool = True, metadata: Metadata | None = None) -> Iterator[Write]:
     """A function that appends (channels, samples) floats. The file appears, whole, if the block ends well."""
-    with replacing(path, durable=durable) as file, encoder(file, path, form) as write:
+    with replacing(path, durable=durable) as file, encoder(file, path, form, metadata) as write:
         yield write
 
 
 @contextmanager
-def encoder(file: IO[bytes], path: Path, form: Form, **options: str) -> Iterator[Write]:
+def encoder(
+    file: IO[bytes], path: Path, form: Form, metadata: Metadata | None = None, /, **options: str
+) -> Iterator[Write]:
     """The same on an open file, in the format that `path` names. `options` are the codec's."""
     check_suffix(path)
     kind = KINDS[path.suffix.lower()]
@@ -98,7 +104,8 @@ def encoder(file: IO[bytes], path: Path, form: Form, **options: str) -> Iterator
         layout = f"{form.channels}c"  # it needs to know where the loudspeakers stand
     rates = sorted(av.Codec(codec, "w").audio_rates or [form.rate])
     rate = next((each for each in rates if each >= form.rate), rates[-1])
-    sink = _Sink(file)
+    tags, muxing, chunks = tagging(metadata, path, kind.container, rate)
+    sink = _Sink(file, chunks)
 
     def encode(frame: av.AudioFrame | None) -> None:
         try:
@@ -111,12 +118,14 @@ def encoder(file: IO[bytes], path: Path, form: Form, **options: str) -> Iterator
 
     def write(block: np.ndarray) -> None:
         if block.size:
-            frame = av.AudioFrame.from_ndarray(_packed(block, depth), format=_SAMPLES[depth][1], layout=layout)
+            frame = av.AudioFrame.from_ndarray(_interleaved(block, depth), format=_SAMPLES[depth][1], layout=layout)
             frame.sample_rate = form.rate
             encode(frame)
 
-    container = av.open(sink, "w", format=kind.container, options=kind.options | {"fflags": "+bitexact"})
+    muxing |= kind.options | {"fflags": "+bitexact"}
+    container = av.open(sink, "w", format=kind.container, options=muxing, buffer_size=_BUFFER + len(packed(chunks)))
     try:
+        container.metadata.update(tags)
         stream: Any = container.add_stream(codec, rate, options, layout=layout)
         if isinstance(kind.codecs, str):
             stream.bit_rate = min(_LOSSY_BITS, 3 * rate) * form.channels
@@ -127,10 +136,10 @@ def encoder(file: IO[bytes], path: Path, form: Form, **options: str) -> Iterator
     finally:
         with uninterrupted(), suppress(av.FFmpegError):
             container.close()
-    sink.check()
+    sink.finish()
 
 
-def _packed(block: np.ndarray, depth: str) -> np.ndarray:
+def _interleaved(block: np.ndarray, depth: str) -> np.ndarray:
     """Floats as one row of interleaved samples."""
     kind, _, bits = _SAMPLES[depth]
     if bits:
@@ -142,14 +151,22 @@ def _packed(block: np.ndarray, depth: str) -> np.ndarray:
 
 
 class _Sink:
-    """Keeps a write's error for `check`: PyAV prints those that are raised in its callbacks."""
+    """Keeps a write's error for `check`: PyAV prints those that are raised in its callbacks.
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    `chunks` are written in place of the LIST chunk, of their size, that FFmpeg puts in a WAV's header.
+    """
+
+    def __init__(self, file: IO[bytes], chunks: Sequence[Body]) -> None:
+        self._file, self._chunks = file, chunks
+        self._place, self._rf64 = 0, False
         self._error: OSError | None = None
         self.seekable, self.tell = file.seekable, file.tell
 
     def write(self, data: bytes) -> int:
+        self._rf64 = self._rf64 or data.startswith(b"RF64\xff\xff\xff\xff")
+        if self._chunks and not self._place:
+            self._place, chunks = data.index(b"LIST"), packed(self._chunks)
+            data = data[: self._place] + chunks + data[self._place + len(chunks) :]
         return self._guarded(self._file.write, data) or len(data)
 
     def seek(self, offset: int, whence: int = 0) -> int:
@@ -161,6 +178,13 @@ class _Sink:
         except OSError as error:
             self._error = error
             return 0
+
+    def finish(self) -> None:
+        """libsndfile cannot open an RF64 file that has a chunk of odd size, so there the pad bytes are counted in."""
+        if self._rf64 and self._chunks:
+            self.seek(self._place)
+            self.write(packed((name, body + bytes(len(body) % 2)) for name, body in self._chunks))
+        self.check()
 
     def check(self) -> None:
         if self._error:
