@@ -9,6 +9,9 @@ from scipy.ndimage import uniform_filter1d
 from benchmarks.rivals import GRID
 from talkspurt import Activity
 from talkspurt.audio.spectra import RATE
+from talkspurt.labels.segments import Labels
+from talkspurt.results.probabilities import Probabilities
+from talkspurt.results.result import Result
 
 SETTINGS = list(product((False, True), (10, 30, 60), (0.3, 0.5), (0, 3, 6, 10)))
 
@@ -28,4 +31,5 @@ def loudness_results(tracks: np.ndarray, talkers: int, silero: Callable) -> Iter
         kept = np.argsort(-leads)[:talkers]
         active = (speech[kept] > threshold) & (levels[kept] >= levels[kept].max(axis=0) - margin)
         names = tuple(map(str, kept))
-        yield Activity([], names, tracks.shape[1] / RATE, active.astype(np.float32), GRID).resegment(min_silence=0.2)
+        found = Result(Labels([], names, tracks.shape[1] / RATE), Probabilities(active.astype(np.float32), GRID))
+        yield Activity.of(found).resegment(min_silence=0.2)

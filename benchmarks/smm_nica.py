@@ -17,7 +17,7 @@ from benchmarks.paper_room import VARIANCES, Trial, trials
 from benchmarks.scenes import truth
 from benchmarks.tables import FIGURES, print_table
 from talkspurt.audio.spectra import RATE
-from talkspurt.speakers.nica import BLOCK_STEP, EnergyMeter
+from talkspurt.recording.energies import BLOCK_STEP, EnergyMeter
 from talkspurt.speech.mixtures import span_mask
 from tests import plain_nica
 from training.corpus import load_corpus

@@ -1,5 +1,6 @@
 """Builds the audio that the tests use from the three synthetic voices."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ import soxr
 import talkspurt
 from talkspurt import Activity, Segment
 from talkspurt.audio.spectra import RATE
+from talkspurt.results.sources import Sources
 from talkspurt.speech.mixtures import noise_gain
 from training import sounds
 from training.rooms import acoustics
@@ -125,6 +127,10 @@ def write_data_folder(folder):
     turns = [Segment(start, start + rng.uniform(0.3, 4), "abcd"[rng.integers(4)]) for start in starts]
     Activity(turns, tuple("abcd"), starts[-1] + 4).write(folder / "turns" / "meeting.rttm")
     return folder
+
+
+def with_sources(activity, *tracks, **speaker_tracks):
+    return Activity.of(replace(activity.result, sources=Sources(tracks, speaker_tracks)))
 
 
 def assert_same_segments(found, expected, *, shift=0.0, within=0.05):

@@ -49,7 +49,7 @@ def test_starts_half_an_hour_apart(scene, caplog):
 
 def test_speech_before_the_first_track_is_not_lost_in_silence(scene, caplog):
     alignments([recorded(scene[0][0], 20), scene[0][1]])
-    assert "track 2 starts 20 s before the first track" in caplog.text
+    assert "s of speech lie where ch1 was not recording" in caplog.text
 
 
 @pytest.mark.parametrize("lost", [0.08, 1.5])

@@ -19,18 +19,19 @@ from talkspurt.support import progress
 from tests import material
 
 VOICE = material.AUDIO / "lj.opus"
+MANY = "jobs scheduler overwrite"
 
 
 @pytest.mark.parametrize(
     ("command", "function", "only_command", "only_library"),
     [
-        (cli.detect.detect, "detect", "output format plot jobs scheduler", "sample_rate"),
-        (cli.speakers.speakers, "detect_speakers", "output format plot", "sample_rate"),
+        (cli.detect.detect, "detect", "output format plot jobs scheduler overwrite", "sample_rate"),
+        (cli.speakers.speakers, "detect_speakers", f"output format plot multitrack statistics {MANY}", "sample_rate"),
         (cli.listen.listen, "Stream", "sample_rate channels encoding microphone device", "sample_rate"),
-        (cli.editing.split, "split", "", "sample_rate"),
-        (cli.editing.gate, "gate", "", "sample_rate"),
-        (cli.editing.redact, "redact", "removed format", "sample_rate"),
-        (cli.report.report, "report", "statistics", "sample_rate"),
+        (cli.editing.split, "split", "jobs scheduler", "sample_rate"),
+        (cli.editing.gate, "gate", "multitrack jobs scheduler", "sample_rate"),
+        (cli.editing.redact, "redact", f"removed format suffix {MANY}", "sample_rate"),
+        (cli.report.report, "report", f"statistics each {MANY}", "sample_rate"),
         (cli.train.train, "train", "output", ""),
     ],
 )

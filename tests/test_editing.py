@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -21,7 +20,7 @@ import talkspurt
 from talkspurt import Activity, Alignment, Segment, TalkspurtError
 from talkspurt.audio.encode import Form, encoder
 from talkspurt.editing.gains import GainCurve
-from talkspurt.recording.placed import AlignedReader
+from talkspurt.recording.reader import AlignedReader
 from talkspurt.speech.mixtures import span_mask
 from tests import material
 from tests.material import RATE
@@ -133,7 +132,7 @@ def test_joined_audio_maps_back_to_the_source(tmp_path):
 
 def test_a_silent_recording_gives_an_empty_manifest(tmp_path):
     assert talkspurt.split(np.zeros(RATE), tmp_path, sample_rate=RATE, join=True) == []
-    assert [(path.name, path.stat().st_size) for path in tmp_path.iterdir()] == [("audio-speech.manifest.jsonl", 0)]
+    assert [(path.name, path.stat().st_size) for path in tmp_path.glob("[!.]*")] == [("audio-speech.manifest.jsonl", 0)]
 
 
 @pytest.fixture(scope="module")
@@ -203,21 +202,21 @@ def test_gate_has_its_depth_and_no_clicks(tmp_path, depth):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_tape_follows_the_alignment(seed):
+def test_a_reader_follows_the_alignment(seed):
     rng = np.random.default_rng(seed)
     drops = ((3.0, rng.uniform(-1, 1)), (6.0, rng.uniform(-1, 1)))
     place = Alignment(rng.uniform(-1, 1), rng.choice([0, -300, 300]), 1, drops)
     wave = np.sin(2 * np.pi * 3 * np.arange(40_000) / 4000)[None]
-    tape = AlignedReader(np.array_split(wave, 9, axis=1), 1, 4000, place)
+    reader = AlignedReader(np.array_split(wave, 9, axis=1), 1, 4000, place)
     edges = np.r_[0, np.sort(rng.integers(52_000, size=12)), 52_000]
     got, times = (
-        np.hstack([tape.read(*pair) for pair in pairwise(edges)])[0],
+        np.hstack([reader.read(*pair) for pair in pairwise(edges)])[0],
         np.arange(52_000) / 4000,
     )
     own = place.track_time(times)
     present = (own >= 0) & (own < 10) & ~np.any([(times >= at) & (times < at + lost) for at, lost in drops], axis=0)
     assert np.mean(np.abs(got - np.sin(2 * np.pi * 3 * own) * present) > 0.01) < 0.002
-    assert tape.length / 4000 == pytest.approx(place.end(10), abs=1e-3)
+    assert reader.length / 4000 == pytest.approx(place.end(10), abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -278,7 +277,7 @@ def test_labels_of_another_recording_are_refused(tmp_path):
         with pytest.raises(TalkspurtError, match=r"ends at 6\.0 s, but a label starts at 60\.0 s"):
             edit(tmp_path / "a.wav", tmp_path / name, labels=labels((1, 2), (60, 61)))
     with pytest.raises(TalkspurtError, match="names no audio files"):
-        talkspurt.redact(replace(labels((1, 2)), tracks=()), tmp_path / "b.wav")
+        talkspurt.redact(labels((1, 2)), tmp_path / "b.wav")
     assert [path.name for path in tmp_path.rglob("*.*")] == ["a.wav"]
 
 

@@ -10,15 +10,14 @@ from pyannote.database.util import load_rttm
 import talkspurt
 from talkspurt import Activity, Alignment, Segment, TalkspurtError, Track
 from talkspurt.results.formats import FORMATS
+from tests import material
 
 SEGMENTS = [Segment(0.5, 1.25, "ana"), Segment(1.0, 3661.001, "José")]
-RESULT = Activity(
-    SEGMENTS,
-    ("ana", "José", "silent"),
-    4000.0,
-    name="my talk",
-    tracks=(Track("ana", "ana.wav"), Track("José", "b.mkv", 2, 1, Alignment(-1.5, 42.0, 0.9, ((60.0, 0.25),)))),
-    speaker_tracks={"ana": "ana", "José": "José", "silent": "ana"},
+RESULT = material.with_sources(
+    Activity(SEGMENTS, ("ana", "José", "silent"), 4000.0, name="my talk"),
+    Track("ana", "ana.wav"),
+    Track("José", "b.mkv", 2, 1, Alignment(-1.5, 42.0, 0.9, ((60.0, 0.25),))),
+    **{"ana": "ana", "José": "José", "silent": "ana"},
 )
 
 
@@ -42,7 +41,10 @@ def test_json_of_version_1_opens_whole(tmp_path):
     for field in ("segments", "speakers", "duration", "name", "tracks", "speaker_tracks"):
         assert getattr(back, field) == getattr(RESULT, field)
     RESULT.write(tmp_path / "a.json")
-    assert json.loads((tmp_path / "a.json").read_bytes()) == json.loads(stored.read_bytes())
+    old, new = (json.loads(path.read_bytes()) for path in (stored, tmp_path / "a.json"))
+    for before, after in zip(old.pop("tracks"), new["tracks"], strict=True):
+        assert before.items() <= after.items()
+    assert (old | {"version": 2}).items() <= new.items()
 
 
 def test_pyannote_reads_our_rttm(tmp_path):
@@ -97,7 +99,7 @@ def test_files_as_people_save_them(tmp_path, name, text):
         ("a.rttm", "SPEAKER f 1 0 1 <NA> <NA> ana b <NA>", "cannot hold spaces"),
         ("a.rttm", "SPEAKER f 1 0 1 <NA> <NA> a\nSPEAKER g 1 0 1 <NA> <NA> a", r"recordings \(f, g\)"),
         ("a.json", "{", "not valid JSON"),
-        ("a.json", '{"version": 2, "segments": []}', "version 2"),
+        ("a.json", '{"version": 3, "segments": []}', "version 3"),
         ("a.json", '{"segments": [{"start": 1}]}', "segment 1"),
         ("a.json", '{"segments": [], "tracks": [1]}', "tracks"),
         ("a.docx", "", "names no label format"),

@@ -3,7 +3,6 @@
 import html
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pympi
@@ -14,10 +13,13 @@ from praatio import textgrid
 import talkspurt
 from talkspurt import Activity, Segment, TalkspurtError, Track
 from talkspurt.results.formats import FORMATS
+from tests import material
 
 NAME = '=Ana "A" <b> & Co'
 SEGMENTS = [Segment(0.0, 1.25, NAME), Segment(1.0, 2.0, "José"), Segment(3600.5, 3661.001, NAME)]
-RESULT = Activity(SEGMENTS, (NAME, "José"), 4000.0, name="my talk", tracks=(Track("a", "/a b/my talk.wav"),))
+RESULT = material.with_sources(
+    Activity(SEGMENTS, (NAME, "José"), 4000.0, name="my talk"), Track("a", "/a b/my talk.wav")
+)
 
 
 def written(tmp_path, name):
@@ -122,7 +124,7 @@ def test_any_result_is_read_as_it_was_written(tmp_path, format, seed):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_mangled_files_give_labels_or_a_clear_error(tmp_path, format):
-    rng, content, refused = np.random.default_rng(0), FORMATS[format].render(RESULT), 0
+    rng, content, refused = np.random.default_rng(0), FORMATS[format].render(RESULT.result, "."), 0
     junk = [b"", b'"', b"\n", b"\0", b"-", b"1e999", b"9" * 5000, b"\xff", b"[", b"null", b"-->", b" "]
     for _ in range(300):
         at = rng.integers(len(content))
@@ -141,5 +143,5 @@ def test_clip_timestamps_for_faster_whisper():
     clips = RESULT.clip_timestamps(batched=True, pad=0)
     assert (clips[0], clips[-1]["end"]) == ({"start": 0, "end": 2}, 3661.001)
     assert all(0 < int(clip["end"] * 16000) - int(clip["start"] * 16000) <= 480_000 for clip in clips)
-    silent = replace(RESULT, segments=[])  # to faster-whisper, an empty list is the whole recording
+    silent = Activity([], (), 4000)  # to faster-whisper, an empty list is the whole recording
     assert (silent.clip_timestamps(), silent.clip_timestamps(batched=True)) == ([0, 0], [{"start": 0, "end": 0}])

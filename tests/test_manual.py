@@ -1,6 +1,7 @@
 """The manual's examples run, its links lead somewhere, and the layers are as it says."""
 
 import ast
+import graphlib
 import os
 import re
 import shutil
@@ -71,17 +72,36 @@ def test_every_public_name_is_documented():
     assert [name for name in talkspurt.__all__ if not (getattr(talkspurt, name) and f"`{name}" in page)] == []
 
 
+def imports():
+    """Each module of the package with those that it imports, anywhere in its code."""
+    package = Path(talkspurt.__file__).parent
+    paths = {".".join(path.relative_to(package.parent).with_suffix("").parts): path for path in package.rglob("*.py")}
+    modules = {name.removesuffix(".__init__"): path for name, path in paths.items()}
+    found = {name: set() for name in modules if name != "talkspurt"}  # which only hands out the public names
+    for name, own in found.items():
+        for node in ast.walk(ast.parse(modules[name].read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                assert not node.level
+                for each in node.names:
+                    home = f"talkspurt.{talkspurt._MODULES.get(each.name)}" if node.module == "talkspurt" else ""
+                    own.add(next((to for to in (f"{node.module}.{each.name}", home, node.module) if to in modules), ""))
+            elif isinstance(node, ast.Import):
+                public = [f"talkspurt.{home}" for home in talkspurt._MODULES.values()]
+                own.update(to for each in node.names for to in (public if each.name == "talkspurt" else [each.name]))
+        own.intersection_update(found)
+    return found
+
+
 def test_imports_run_one_way():
-    rows = re.findall(r"(?m)^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text("utf-8"))
-    order = [name for row in rows for name in re.findall(r"`(\w+)/?`", row)]
-    package, wrong = Path(talkspurt.__file__).parent, []
-    for path in package.rglob("*.py"):
-        layer = path.relative_to(package).parts[0].removesuffix(".py")
-        if layer.startswith("__"):
-            continue
-        tree = ast.parse(path.read_text("utf-8"))
-        for node in tree.body if layer == "activity" else ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("talkspurt"):
-                names = node.module.split(".")[1:2] or [each.name for each in node.names if each.name in order]
-                wrong += [(path.name, name) for name in names if order.index(name) > order.index(layer)]
-    assert wrong == []
+    order = re.findall(r"(?m)^\| `(\w+)(?:/|\.py)` \|", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    rank = {name: order.index(name.split(".")[1]) for name in imports()}
+    assert [(name, other) for name, own in imports().items() for other in own if rank[other] > rank[name]] == []
+
+
+def test_no_imports_run_in_a_circle():
+    assert len(list(graphlib.TopologicalSorter(imports()).static_order())) > 100
+
+
+def test_the_top_level_holds_only_the_public_face():
+    loose = {path.stem for path in Path(talkspurt.__file__).parent.glob("*.py")}
+    assert loose == {"__init__", "__main__", "activity", "pipecat"}

@@ -5,7 +5,8 @@ import pytest
 
 import talkspurt
 from talkspurt.maths import nica, sparse_svd
-from talkspurt.speakers.nica import METHODS, EnergyMeter
+from talkspurt.recording.energies import EnergyMeter
+from talkspurt.speakers.nica import METHODS
 from tests import material, plain_nica
 
 

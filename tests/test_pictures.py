@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -25,7 +24,7 @@ def activity(*segments):
 
 def test_statistics():
     talk = activity((0, 2, "a"), (1, 1.5, "b"), (3, 4, "a"), (4.5, 6, "b"), (5.75, 8, "a"), (9, 10, "b"))
-    assert replace(talk, speakers=("a", "b", "c")).statistics() == {
+    assert Activity(talk.segments, "abc").statistics() == {
         "a": Statistics(5.25, 2, 2, 0.75, (-0.25,)),
         "b": Statistics(3, 2, 2, 0.75, (0.5, 1)),
         "c": Statistics(0, 0, 0, 0, ()),
@@ -36,7 +35,7 @@ def test_statistics():
 
 def test_error_spans():
     truth, found = activity((0, 4, "a"), (4, 8, "b")), activity((1, 5, "x"), (5, 9, "y"))
-    assert {kind: spans.tolist() for kind, spans in error_spans(truth, found).items()} == {
+    assert {kind: spans.tolist() for kind, spans in error_spans(truth.result.labels, found.result.labels).items()} == {
         "missed": [[0, 1]],
         "false alarm": [[8, 9]],
         "confused": [[4, 5]],
@@ -48,7 +47,7 @@ def test_plots(command, speech, tmp_path):
     assert image.imread(tmp_path / "a.PNG").std() > 0.1
     found = talkspurt.detect(speech, sample_rate=RATE)
     assert (len(found.plot().axes), len(found.plot(audio=speech, sample_rate=RATE).axes)) == (2, 3)
-    lanes = replace(activity((1, 2, NASTY), (2, 3, "李")), name=NASTY).plot(tmp_path / "b.svg").axes[0]
+    lanes = Activity([(1, 2, NASTY), (2, 3, "李")], name=NASTY).plot(tmp_path / "b.svg").axes[0]
     assert [label.get_text() for label in lanes.get_yticklabels()] == [NASTY[:28], "李"]
     assert len(activity().plot().axes) == 1
     with pytest.raises(TalkspurtError, match="no picture format"):
@@ -94,7 +93,7 @@ def show(browser):
 def test_the_report_plays_zooms_and_marks_errors(command, show, tmp_path):
     tracks, truth = material.room("lapels", 2, 2)
     soundfile.write(tmp_path / "<b>.wav", tracks.T, RATE)
-    replace(truth, segments=truth.segments[1:]).write(tmp_path / "true.rttm")
+    Activity(truth.segments[1:]).write(tmp_path / "true.rttm")
     options = ["--names", f"Ana,{NASTY}", "--reference", "true.rttm", "--statistics", "figures.json"]
     assert command("report", "<b>.wav", "-o", "page.html", *options).returncode == 0
     page, figures = show(tmp_path / "page.html"), json.loads((tmp_path / "figures.json").read_text())

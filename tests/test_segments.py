@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from talkspurt import Activity, SegmentRules, TalkspurtError
+from talkspurt.labels.segments import Labels
 from talkspurt.labels.spans import find_spans
+from talkspurt.results.probabilities import Probabilities
+from talkspurt.results.result import Result
 
 STEP = 0.01
 
@@ -73,7 +76,7 @@ def test_lengths_equal_to_a_limit_pass_it():
 
 def test_resegment_keeps_earlier_rules_and_the_original():
     probabilities = np.array([[0] * 50 + [0.6] * 50 + [0] * 50 + [0.9] * 50], np.float32)
-    first = Activity([], ("a",), 1.995, probabilities, STEP).resegment(pad=0.1)
+    first = Activity.of(Result(Labels([], ("a",), 1.995), Probabilities(probabilities, STEP))).resegment(pad=0.1)
     assert first.resegment(threshold=0.7).segments == [(1.4, 1.995, "a")]
     assert first.segments == [(0.4, 1.1, "a"), (1.4, 1.995, "a")]
 

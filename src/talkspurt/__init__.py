@@ -11,55 +11,62 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from talkspurt.activity import Activity as Activity
-    from talkspurt.activity import Alignment as Alignment
-    from talkspurt.activity import Segment as Segment
-    from talkspurt.activity import Track as Track
     from talkspurt.batch.runner import Outcome as Outcome
-    from talkspurt.batch.runner import detect_files as detect_files
-    from talkspurt.editing.gate import gate as gate
-    from talkspurt.editing.redact import redact as redact
-    from talkspurt.editing.split import Clip as Clip
-    from talkspurt.editing.split import split as split
+    from talkspurt.editing.clips import Clip as Clip
+    from talkspurt.jobs.detect import detect as detect
+    from talkspurt.jobs.detect import detect_files as detect_files
+    from talkspurt.jobs.gate import gate as gate
+    from talkspurt.jobs.gate import gate_files as gate_files
+    from talkspurt.jobs.labels import read as read
+    from talkspurt.jobs.labels import score as score
+    from talkspurt.jobs.labels import statistics as statistics
+    from talkspurt.jobs.redact import redact as redact
+    from talkspurt.jobs.redact import redact_files as redact_files
+    from talkspurt.jobs.report import report as report
+    from talkspurt.jobs.report import report_files as report_files
+    from talkspurt.jobs.speakers import detect_speakers as detect_speakers
+    from talkspurt.jobs.speakers import speakers_files as speakers_files
+    from talkspurt.jobs.split import split as split
+    from talkspurt.jobs.split import split_files as split_files
     from talkspurt.labels.rules import SegmentRules as SegmentRules
     from talkspurt.labels.scoring import Score as Score
-    from talkspurt.labels.scoring import score as score
+    from talkspurt.labels.segments import Line as Line
+    from talkspurt.labels.segments import Segment as Segment
+    from talkspurt.labels.segments import Word as Word
     from talkspurt.labels.turns import Statistics as Statistics
-    from talkspurt.results.formats import read as read
-    from talkspurt.speakers.detect import detect_speakers as detect_speakers
+    from talkspurt.results.alignment import Alignment as Alignment
+    from talkspurt.results.sources import Track as Track
     from talkspurt.speakers.nica import unmix_energies as unmix_energies
     from talkspurt.speech.cnsc.training import train as train
-    from talkspurt.speech.detect import detect as detect
     from talkspurt.speech.live.events import Event as Event
     from talkspurt.speech.live.stream import Stream as Stream
     from talkspurt.support.errors import TalkspurtError as TalkspurtError
-    from talkspurt.views.report.page import report as report
 else:
     # Loaded on first use, so that the command can set NumPy up before it loads.
-    _MODULES = {
-        "Activity": "activity",
-        "Alignment": "activity",
-        "Segment": "activity",
-        "Track": "activity",
-        "Outcome": "batch.runner",
-        "detect_files": "batch.runner",
-        "gate": "editing.gate",
-        "redact": "editing.redact",
-        "Clip": "editing.split",
-        "split": "editing.split",
-        "report": "views.report.page",
-        "Statistics": "labels.turns",
-        "TalkspurtError": "support.errors",
-        "read": "results.formats",
-        "Score": "labels.scoring",
-        "score": "labels.scoring",
-        "SegmentRules": "labels.rules",
-        "detect_speakers": "speakers.detect",
-        "unmix_energies": "speakers.nica",
-        "train": "speech.cnsc.training",
-        "detect": "speech.detect",
-        "Event": "speech.live.events",
-        "Stream": "speech.live.stream",
+    _NAMES = {
+        "activity": "Activity",
+        "batch.runner": "Outcome",
+        "editing.clips": "Clip",
+        "jobs.detect": "detect detect_files",
+        "jobs.gate": "gate gate_files",
+        "jobs.labels": "read score statistics",
+        "jobs.redact": "redact redact_files",
+        "jobs.report": "report report_files",
+        "jobs.speakers": "detect_speakers speakers_files",
+        "jobs.split": "split split_files",
+        "labels.rules": "SegmentRules",
+        "labels.scoring": "Score",
+        "labels.segments": "Line Segment Word",
+        "labels.turns": "Statistics",
+        "results.alignment": "Alignment",
+        "results.sources": "Track",
+        "speakers.nica": "unmix_energies",
+        "speech.cnsc.training": "train",
+        "speech.live.events": "Event",
+        "speech.live.stream": "Stream",
+        "support.errors": "TalkspurtError",
     }
+    _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
     __all__ = list(_MODULES)
 
     def __getattr__(name: str) -> object:

@@ -1,177 +1,159 @@
-"""The result of every method: who speaks when."""
+"""The public face of a result."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from talkspurt.labels.rules import SLACK, SegmentRules
-from talkspurt.labels.spans import bridged, find_spans, shaped
+from talkspurt.labels import turns, whisper
+from talkspurt.labels.rules import SegmentRules, takes_rules
+from talkspurt.labels.segments import UNNAMED, Labels, Line, Segment
+from talkspurt.results import formats
+from talkspurt.results.result import Result
+from talkspurt.results.sources import Track
 from talkspurt.support.arrays import Doubles, Floats
-from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.files import StrPath, check_destination
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from talkspurt.audio.source import Audio
-    from talkspurt.labels.turns import Statistics
-
-SPEECH = "speech"  # the one speaker of a result that does not tell people apart
-UNNAMED = "audio"  # the name of a recording that came from no file
-_WHISPER_CLIP = 29.99  # seconds; the batched pipeline reads 30 of each clip, and rounds its ends to samples
-_WHISPER_PAUSE = 1.0  # seconds; each clip costs a whole pass of the encoder, so sentences stay together
-_LABEL_STEP = 0.01  # seconds
 
 
-class Segment(NamedTuple):
-    """A stretch of one speaker's speech, in seconds of the source."""
-
-    start: float
-    end: float
-    speaker: str
-
-
-@dataclass(frozen=True)
-class Alignment:
-    """Where a track lies on the first track's clock.
-
-    It starts at `offset` seconds, and its clock runs `drift_ppm` parts per million fast. Each of `drops` is
-    a time and the seconds of samples that the track lost there (negative if the first track lost them).
-    `confidence` is the share of the speech that the two tracks were found to hear alike: 0 for a track that
-    was left as it is for want of shared sound, and 1 for one on the first track's own clock.
-    """
-
-    offset: float = 0.0
-    drift_ppm: float = 0.0
-    confidence: float = 1.0
-    drops: tuple[tuple[float, float], ...] = ()
-
-    def track_time(self, times: Doubles) -> Doubles:
-        """Times on the first track's clock as seconds into this track."""
-        lost = np.cumsum([0, *(seconds for _, seconds in self.drops)])
-        before = np.searchsorted([time for time, _ in self.drops], times, side="right")
-        return np.asarray((times - self.offset) * (1 + self.drift_ppm * 1e-6) - lost[before])
-
-    def end(self, duration: float) -> float:
-        """When a track of `duration` seconds ends, on the first track's clock."""
-        lost = sum(seconds for _, seconds in self.drops)
-        return self.offset + (duration + lost) / (1 + self.drift_ppm * 1e-6)
-
-
-@dataclass(frozen=True)
-class Track:
-    """One source of a result. `stream` and `channel` count from 1, and None means all of them."""
-
-    name: str
-    file: str | None = None
-    stream: int | None = None
-    channel: int | None = None
-    alignment: Alignment = Alignment()
-
-
-@dataclass(frozen=True, eq=False)
 class Activity:
-    """Segments of speech, with the probabilities behind them if they come from a detector.
+    """Who speaks when: labels and, if they come from a detector, the probabilities and the audio behind them.
 
-    `probabilities` is float32 (speakers, frames), and frame k covers [k, k + 1) * `frame_step` seconds.
-    `speaker_tracks` names each speaker's nearest track, and `name` is the recording's name in RTTM files.
+    Detectors and `read` return one. To make one of your own labels, give (start, end, speaker) segments. `speakers`
+    and `duration` then follow from those unless they are given.
     """
 
-    segments: list[Segment]
-    speakers: tuple[str, ...]
-    duration: float
-    probabilities: Floats | None = field(default=None, repr=False)
-    frame_step: float | None = None
-    name: str = UNNAMED
-    tracks: tuple[Track, ...] = ()
-    speaker_tracks: dict[str, str] = field(default_factory=dict)
-    rules: SegmentRules = field(default_factory=SegmentRules, repr=False)
-
-    def resegment(
+    def __init__(
         self,
+        segments: Iterable[tuple[float, float, str]],
+        speakers: Iterable[str] = (),
+        duration: float | None = None,
         *,
-        threshold: float | None = None,
-        hysteresis: float | None = None,
-        min_speech: float | None = None,
-        min_silence: float | None = None,
-        pad: float | None = None,
-        max_speech: float | None = None,
-    ) -> "Activity":
+        name: str = UNNAMED,
+    ) -> None:
+        own = sorted(Segment(*segment) for segment in segments)
+        everyone = tuple(dict.fromkeys([*speakers, *(segment.speaker for segment in own)]))
+        last = max((segment.end for segment in own), default=0.0)
+        self.result = Result(Labels(own, everyone, last if duration is None else duration, name))
+
+    @classmethod
+    def of(cls, result: Result) -> "Activity":
+        activity = cls.__new__(cls)
+        activity.result = result
+        return activity
+
+    @property
+    def segments(self) -> list[Segment]:
+        """In order of their starts. The list may be edited."""
+        return self.result.labels.segments
+
+    @property
+    def lines(self) -> list[Line]:
+        """What is said, if the labels have text. The list may be edited."""
+        return self.result.labels.lines
+
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        return self.result.labels.speakers
+
+    @property
+    def duration(self) -> float:
+        return self.result.labels.duration
+
+    @property
+    def name(self) -> str:
+        """The recording's name, as in RTTM files."""
+        return self.result.labels.name
+
+    @property
+    def probabilities(self) -> Floats | None:
+        """float32 (speakers, frames). Frame k covers [k, k + 1) * `frame_step` seconds."""
+        return self.result.probabilities.values if self.result.probabilities else None
+
+    @property
+    def frame_step(self) -> float | None:
+        return self.result.probabilities.step if self.result.probabilities else None
+
+    @property
+    def tracks(self) -> tuple[Track, ...]:
+        return self.result.sources.tracks
+
+    @property
+    def speaker_tracks(self) -> dict[str, str]:
+        """The name of each speaker's nearest track."""
+        return self.result.sources.speaker_tracks
+
+    @property
+    def method(self) -> str | None:
+        return self.result.method
+
+    @property
+    def rules(self) -> SegmentRules:
+        """The rules that made the segments; the defaults if the labels do not say."""
+        return self.result.rules or SegmentRules()
+
+    @takes_rules()
+    def resegment(self, **rules: float | None) -> "Activity":
         """A new result with other segment rules, without detecting again. Rules not given stay as they are."""
-        if self.probabilities is None or self.frame_step is None:
-            raise TalkspurtError(f"{self.name}: labels read from a file have no probabilities to resegment")
-        rules = self.rules.overridden(
-            threshold=threshold,
-            hysteresis=hysteresis,
-            min_speech=min_speech,
-            min_silence=min_silence,
-            pad=pad,
-            max_speech=max_speech,
-        )
-        segments = [
-            Segment(start, min(end, self.duration), speaker)
-            for speaker, row in zip(self.speakers, self.probabilities, strict=True)
-            for start, end in find_spans(row, self.frame_step, self.duration, rules).round(6).tolist()
-        ]
-        return replace(self, segments=sorted(segments), rules=rules)
+        return Activity.of(self.result.segmented(self.rules.overridden(**rules)))
 
     def spans(self) -> dict[str, Doubles]:
         """Each speaker's (segments, 2) starts and ends, in order."""
-        found: dict[str, list[tuple[float, float]]] = {speaker: [] for speaker in self.speakers}
-        for start, end, speaker in sorted(self.segments):
-            found.setdefault(speaker, []).append((start, end))
-        return {speaker: np.array(own, float).reshape(-1, 2) for speaker, own in found.items()}
+        return self.result.labels.spans()
 
     def anyone(self, pad: float = 0.0) -> Doubles:
-        """The (spans, 2) starts and ends of the stretches within `pad` seconds of anyone's speech."""
-        spans = np.array(sorted(segment[:2] for segment in self.segments), float).reshape(-1, 2)
-        return bridged(np.maximum(spans + np.array([-pad, pad]), 0), SLACK)
-
-    def clip_timestamps(self, *, batched: bool = False, pad: float = 0.2) -> list[float] | list[dict[str, float]]:
-        """The `clip_timestamps` for faster-whisper's `WhisperModel` or, if `batched`, its batched pipeline."""
-        rules = SegmentRules(min_speech=0, min_silence=_WHISPER_PAUSE, pad=pad, max_speech=_WHISPER_CLIP)
-        clips = shaped(self.anyone(), self.duration, rules, *self.likeliest()).round(3).tolist()
-        clips = clips or [[0.0, 0.0]]  # an empty list would stand for the whole recording
-        return [{"start": start, "end": end} for start, end in clips] if batched else np.ravel(clips).tolist()
+        """The (spans, 2) starts and ends of the stretches within `pad` seconds of any segment."""
+        return self.result.labels.anyone(pad)
 
     def likeliest(self) -> tuple[Floats, float]:
         """The probability that anyone speaks, with its frame step. Labels from a file give a constant."""
-        if self.probabilities is None or self.frame_step is None:
-            return np.ones(1, np.float32), _LABEL_STEP
-        return self.probabilities.max(axis=0, initial=0), self.frame_step
+        return self.result.likeliest()
 
-    # These four are the doors to the layers above, which import this module; so they import when called.
+    def clip_timestamps(self, *, batched: bool = False, pad: float = 0.2) -> list[float] | list[dict[str, float]]:
+        """The `clip_timestamps` for faster-whisper's `WhisperModel` or, if `batched`, its batched pipeline."""
+        clips = whisper.clips(self.result.labels, self.result.missing_pad(pad), *self.likeliest())
+        return [{"start": start, "end": end} for start, end in clips.tolist()] if batched else clips.ravel().tolist()
 
-    def statistics(self) -> "dict[str, Statistics]":
+    def statistics(self) -> dict[str, turns.Statistics]:
         """Each speaker's talk time, turns, overlaps and gaps."""
-        from talkspurt.labels.turns import statistics
+        return turns.statistics(self.result.labels)
 
-        return statistics(self)
+    def write(self, path: StrPath, *, format: str | None = None) -> None:
+        """Save the labels atomically, in `format` or else in the one that the suffix stands for."""
+        formats.write(self.result, path, format=format)
 
     def plot(
         self,
-        path: str | os.PathLike[str] | None = None,
+        path: StrPath | None = None,
         *,
         audio: "Audio | Sequence[Audio] | None" = None,
         sample_rate: float | None = None,
+        salvage: bool = False,
     ) -> "Figure":
         """A matplotlib figure of the audio, the probabilities and each speaker's lane, saved if `path` is given.
 
         Files are read again by their paths; arrays are shown if they are given again as `audio`.
         """
-        from talkspurt.views.plot import plot
+        from talkspurt.recording.given import gather
+        from talkspurt.views.plot import check_picture, plot
 
-        return plot(self, path, audio, sample_rate)
+        check_picture(Path(path or "figure.png"))
+        there = self.tracks and all(track.path and Path(track.path).is_file() for track in self.tracks)
+        if audio is None and not there:
+            return plot(self.result, path, None)
+        given = gather(self.result if audio is None else audio, self.result, sample_rate, salvage)
+        if path is not None:
+            check_destination(Path(path), given.files)
+        with given.labelled(logged=False) as labelled:
+            return plot(self.result, path, labelled)
+
+    def __repr__(self) -> str:
+        return f"Activity({self.segments!r}, {self.speakers!r}, {self.duration!r}, name={self.name!r})"
 
     def _repr_html_(self) -> str | None:
-        from talkspurt.views.notebook import timeline
+        from talkspurt.views.notebook import lanes
 
-        return timeline(self)
-
-    def write(self, path: str | os.PathLike[str], *, format: str | None = None) -> None:
-        """Save the segments atomically, in `format` or else in the one that the suffix stands for."""
-        from talkspurt.results.formats import write
-
-        write(self, path, format=format)
+        return lanes(self.result.labels)

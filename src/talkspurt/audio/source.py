@@ -13,12 +13,13 @@ from typing import IO, TypeAlias, cast
 
 from numpy.typing import ArrayLike
 
-from talkspurt.activity import UNNAMED
 from talkspurt.audio.array import ArrayChannels
 from talkspurt.audio.content import content_of, standard_input
 from talkspurt.audio.media import MediaFile, streams_of
+from talkspurt.audio.outline import Outline
 from talkspurt.audio.samples import Channels, Recorded, Span, side_by_side
-from talkspurt.audio.spectra import RATE
+from talkspurt.audio.spectra import MEL_FILTERS, RATE, band_powers, stream_spectra
+from talkspurt.labels.segments import UNNAMED
 from talkspurt.support import progress
 from talkspurt.support.arrays import Floats
 from talkspurt.support.errors import TalkspurtError
@@ -39,6 +40,7 @@ class Source:
     recorded: Sequence[Recorded]  # all streams, whichever of them are heard
     reported: bool = True  # whether reading it counts as progress
     media: MediaFile | None = field(default=None, kw_only=True)  # None for an array
+    outline: Outline | None = None
 
     @property
     def stem(self) -> str:
@@ -75,6 +77,14 @@ class Source:
             if self.reported:
                 progress.report(f"Reading {os.path.basename(self.name)}", samples / RATE, self.duration)
             yield block
+
+    def bands(self, filters: Floats = MEL_FILTERS) -> Iterator[Floats]:
+        """(channels, frames, bands) powers, a few frames at a time. They also fill `outline`, if there is one."""
+        for spectra in stream_spectra(self.blocks()):
+            powers = band_powers(spectra, filters)
+            if self.outline is not None:
+                self.outline.add(powers if filters is MEL_FILTERS else band_powers(spectra))
+            yield powers
 
     def only(self, *, stream: int | None, channel: int | None) -> "Source":
         """One stream, and one channel of each stream; both count from 1, and None means all."""

@@ -1,15 +1,17 @@
 """Running batches in other processes, so that a crash in one costs only its own file."""
 
+import multiprocessing
 import os
 import signal
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import AbstractContextManager, contextmanager
-from typing import NamedTuple, TypeVar
+from contextlib import AbstractContextManager, contextmanager, suppress
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple, TypeVar
 
+from talkspurt import __version__
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.extras import needing
 
@@ -30,22 +32,23 @@ def local_pool(jobs: int) -> Iterator[Pool]:
     """Fresh processes that, unlike the standard library's, do not run the caller's script again."""
     from loky import ProcessPoolExecutor
 
-    executor = ProcessPoolExecutor(jobs, initializer=_serve, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"})
-    try:
-        yield Pool(executor, 2 * jobs, BrokenExecutor)
-    finally:
-        executor.shutdown(kill_workers=True)
+    theirs, ours = multiprocessing.Pipe(duplex=False)
+    with theirs, ours:
+        executor = ProcessPoolExecutor(jobs, initializer=_serve, initargs=(theirs,), env={"OPENBLAS_NUM_THREADS": "1"})
+        try:
+            yield Pool(executor, 2 * jobs, BrokenExecutor)
+        finally:
+            executor.shutdown(kill_workers=True)
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
+def _serve(lifeline: Connection) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it: its end of the pipe closes however it ends, on any system."""
 
     def watch() -> None:
-        while os.getppid() == first:
-            time.sleep(0.05)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
-    first = parent if os.name == "posix" else os.getppid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
@@ -65,7 +68,24 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             client.wait_for_workers(1, timeout=3 * _PATIENCE)
         except TimeoutError as error:
             raise TalkspurtError(f"{address}: the scheduler has no workers") from error
+        _check_installed(client, address)
         yield Pool(client.get_executor(pure=False), _AHEAD, KilledWorker)
+
+
+def _check_installed(client: Any, address: str) -> None:
+    """The scheduler unpacks each batch too, so it needs talkspurt as the workers do."""
+
+    def version() -> str:  # a local function travels as code, and so needs nothing installed
+        from importlib import import_module
+
+        return str(import_module("talkspurt").__version__)
+
+    try:
+        versions = {client.run_on_scheduler(version), *client.run(version).values()}
+    except ImportError as error:
+        raise TalkspurtError(f"{address}: the scheduler and every worker need talkspurt installed ({error})") from error
+    if versions != {__version__}:
+        raise TalkspurtError(f"{address}: the scheduler and every worker need talkspurt {__version__}")
 
 
 def run_batches(

@@ -1,29 +1,27 @@
-"""`detect_files`: one result for each of many recordings."""
+"""Any job on many recordings: on all cores or on a cluster, past failures, and resumed after an interruption."""
 
 import hashlib
-import inspect
 import os
 import pickle
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from talkspurt import __version__
-from talkspurt.batch import layout, ledger, pools
-from talkspurt.batch.layout import Task
-from talkspurt.labels.rules import RULE_NAMES, SegmentRules
-from talkspurt.results import formats
-from talkspurt.speech.methods import CNSC_METHODS, chosen_method
+from talkspurt.batch import messages, pools
+from talkspurt.batch.job import Job
+from talkspurt.batch.layout import Task, check_folder, find_tasks
 from talkspurt.support import progress
 from talkspurt.support.cores import USUAL_THREADS, check_count, usable_cores
-from talkspurt.support.errors import TalkspurtError
-from talkspurt.support.files import StrPath, make_folder, protect, write_atomically
+from talkspurt.support.errors import RefusedError, TalkspurtError
+from talkspurt.support.files import StrPath, check_destination, make_folder
+from talkspurt.support.outputs import Finished, digest, state
 
 _BATCH_BYTES = 8 << 20  # of input; a tenth of a second's work if it is not compressed
-_BATCH_FILES = 64
+_BATCH_TASKS = 64
 _SMALL = 2 << 20  # bytes of input that are done before other processes would have started
 
 
@@ -36,110 +34,150 @@ class Outcome:
     failed: dict[Path, str]
 
 
-def detect_files(
-    inputs: StrPath | Sequence[StrPath],
-    output: StrPath,
-    *,
-    format: str = "json",
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> Outcome:
-    """Run `detect` on files and folders, and mirror their layout in the `output` folder.
+class _Report(NamedTuple):
+    """What came of one task."""
 
-    A bad file does not stop the others. A result is skipped if it is finished, and neither its input nor the
-    options have changed since.
-
-    Args:
-        inputs: Files, and folders with audio in or below them.
-        output: The folder for the results.
-        format: Their format.
-        jobs: The most processes to use. By default, one for each core.
-        scheduler: The address of a Dask scheduler whose workers have talkspurt, and see the same files.
-        options: Those of `detect`.
-    """
-    chosen, folder = formats.choose("", format), Path(output)
-    check_count(jobs, "jobs")
-    jobs, threads = usable_cores(jobs), options.pop("threads", None)
-    options = _prepared(options, threads)
-    tasks = layout.tasks([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
-    results = {task: folder / (task.name + chosen.suffix) for task in tasks}
-    protect((task.audio for task in tasks), results.values())
-    for each in {folder, *(result.parent for result in results.values())}:
-        make_folder(each)
-    settings = hashlib.sha256(pickle.dumps((__version__, chosen.name, sorted(options.items())))).hexdigest()[:16]
-    left = ledger.unfinished(tasks, folder, chosen.suffix, settings)
-
-    sizes = {task: (ledger.state(task.audio) or [0])[0] for task in left}
-    alone = scheduler is None and (jobs == 1 or len(left) < 2 or sum(sizes.values()) < _SMALL)
-    options["threads"] = threads or (min(jobs, USUAL_THREADS) if alone else 1)
-    work = partial(_work, os.getcwd() if scheduler else "", folder, chosen, options)
-    if alone:
-        done: Iterator[tuple[list[Task], list[str | None] | None]] = (([task], work([task])) for task in left)
-    else:
-        pool = partial(pools.cluster_pool, scheduler) if scheduler else partial(pools.local_pool, min(jobs, len(left)))
-        done = pools.run_batches(pool, work, _batches(sizes, _BATCH_FILES if scheduler else jobs))
-
-    errors: dict[Task, str | None] = {}
-    try:
-        for batch, messages in done:
-            errors |= zip(batch, messages or [f"{batch[0].audio}: the process that read it died"], strict=True)
-            progress.report(f"{len(errors)} of {len(left)} files", len(errors), len(left))
-    except (CancelledError, ImportError, OSError) as error:
-        raise TalkspurtError(f"{scheduler or 'the workers'}: the job broke off; run it again ({error!r})") from error
-    return Outcome(
-        written=[results[task] for task in left if errors[task] is None],
-        skipped=[results[task] for task in tasks if task not in errors],
-        failed={Path(task.audio): message for task in left if (message := errors[task])},
-    )
+    note: Any = None
+    error: str | None = None
+    messages: Sequence[tuple[int, str]] = ()
 
 
-def _prepared(options: dict[str, Any], threads: int | None) -> dict[str, Any]:
-    """The options, checked once, and with the model and the noise sample read once."""
-    from talkspurt.speech.detect import detect
+@dataclass(frozen=True)
+class Run:
+    """The options of every call on many recordings; `talkspurt.detect_files` describes them."""
 
-    check_count(threads)
-    call = inspect.signature(detect).bind(None, **options)
-    call.apply_defaults()
-    options = {name: value for name, value in call.arguments.items() if name not in ("audio", "threads")}
-    SegmentRules().overridden(**{name: options[name] for name in RULE_NAMES})
-    noise, model = options.pop("noise"), options.pop("model")
-    options["method"] = chosen_method(options["method"], noise, model, options["viterbi"], options["faint"])
-    if options["method"] in CNSC_METHODS:
-        from talkspurt.speech.cnsc.detector import prepared
+    inputs: StrPath | Sequence[StrPath]
+    folder: Path
+    jobs: int | None = None
+    scheduler: str | None = None
+    overwrite: bool = False
+    threads: int | None = None
 
-        options["model"] = prepared(options["method"], model, noise, options["sample_rate"])
-    return options
+    def __post_init__(self) -> None:
+        check_count(self.jobs, "jobs")
+        check_count(self.threads)
+        check_folder(self.folder)
+
+    @property
+    def given(self) -> Sequence[StrPath]:
+        return [self.inputs] if isinstance(self.inputs, str | os.PathLike) else self.inputs
+
+    def __call__(self, job: Job) -> tuple[Outcome, dict[Task, Any]]:
+        """Also what the job returned for each task that is done, in this run or an earlier one."""
+        if job.writes_audio and os.path.realpath(self.folder) in map(os.path.realpath, self.given):
+            raise TalkspurtError(f"{self.folder}: the new audio would count as input next time; choose another folder")
+        tasks = find_tasks(self.inputs, by_folder=job.by_folder, output=self.folder)
+        settings = hashlib.sha256(pickle.dumps((__version__, job))).hexdigest()
+        worker = _Worker(job, self.folder, settings, self.overwrite, 1, messages.level())
+        used = os.path.lexists(self.folder)
+        finished = {task: earlier for task in tasks if used and (earlier := worker.checked(task))}
+        left = [task for task in tasks if task not in finished]
+        make_folder(self.folder)
+        if left:
+            check_destination(self.folder / ".any", [])
+
+        reports = self._reports(worker, left)
+        notes = {task: finished[task].note if task in finished else reports[task].note for task in tasks}
+        failed = {task: error for task in left if (error := reports[task].error)}
+        return Outcome(
+            written=[job.target(task, self.folder) for task in left if task not in failed],
+            skipped=[job.target(task, self.folder) for task in finished],
+            failed={Path(task.title): error for task, error in failed.items()},
+        ), {task: note for task, note in notes.items() if task not in failed}
+
+    def _reports(self, worker: "_Worker", tasks: list[Task]) -> dict[Task, _Report]:
+        reports: dict[Task, _Report] = {}
+        try:
+            for batch, own in self._batches_done(worker, tasks):
+                died = [_Report(error=f"{batch[0].title}: the process that read it died")]
+                for task, report in zip(batch, own or died, strict=True):
+                    reports[task._replace(base="")] = report
+                    messages.repeat(task.name, report.messages)
+                progress.report(f"{len(reports)} of {len(tasks)} recordings", len(reports), len(tasks))
+        except (CancelledError, ImportError, OSError) as error:
+            where = self.scheduler or "the workers"
+            raise TalkspurtError(f"{where}: the job broke off; run it again ({error!r})") from error
+        return reports
+
+    def _batches_done(self, worker: "_Worker", tasks: list[Task]) -> Iterator[tuple[list[Task], list[_Report] | None]]:
+        sizes = {task: sum((state(path) or (0, 0))[0] for path in task.inputs) for task in tasks}
+        cores = usable_cores(self.jobs) if tasks else 1
+        if self.scheduler:
+            sizes = {task._replace(base=os.getcwd()): size for task, size in sizes.items()}
+            worker = worker._replace(folder=self.folder.absolute())
+            pool, workers = partial(pools.cluster_pool, self.scheduler), _BATCH_TASKS
+        elif cores > 1 and len(tasks) > 1 and sum(sizes.values()) >= _SMALL:
+            pool, workers = partial(pools.local_pool, min(cores, len(tasks))), cores
+        else:
+            worker = worker._replace(threads=self.threads or min(cores, USUAL_THREADS))
+            return (([task], worker.do_batch([task])) for task in tasks)
+        work = worker._replace(threads=self.threads or 1).do_batch
+        return pools.run_batches(pool, work, _batches(sizes, workers))
+
+
+class _Worker(NamedTuple):
+    """All that another process needs for a batch of tasks."""
+
+    job: Job
+    folder: Path
+    settings: str
+    overwrite: bool
+    threads: int
+    log_level: int
+
+    def do_batch(self, batch: list[Task]) -> list[_Report]:
+        reports = []
+        for task in batch:
+            with messages.collected(self.log_level) as said, progress.listening(None):
+                try:
+                    reports.append(_Report(self._do(task), None, said))
+                except Exception as error:
+                    cause = str(error) if isinstance(error, TalkspurtError) else repr(error)
+                    named = cause.startswith((task.title, task.paths[0]))
+                    reports.append(_Report(None, cause if named else f"{task.title}: {cause}", said))
+        return reports
+
+    def checked(self, task: Task) -> Finished | None:
+        """The task's earlier run, if that will do. Otherwise refuse what it must not replace."""
+        try:
+            outputs = self.job.outputs(task, target := self.job.target(task, self.folder), self.overwrite)
+            if not (earlier := outputs.finished(self._run(task))):
+                self.job.claim(task, target, outputs)
+        except RefusedError:
+            raise
+        except TalkspurtError:  # it fails again in its turn, and is listed then
+            return None
+        return earlier
+
+    def _do(self, task: Task) -> Any:
+        outputs = self.job.outputs(task, target := self.job.target(task, self.folder), self.overwrite)
+        run = self._run(task)
+        self.job.claim(task, target, outputs)
+        with outputs.recording():
+            note = self.job.run(task, target, outputs, self.threads)
+        outputs.finish(run, note)
+        return note
+
+    def _run(self, task: Task) -> str:
+        """What changes when the task must be done again."""
+        return digest(
+            self.settings,
+            [(os.path.abspath(path), state(path)) for path in (*task.paths, *self.job.further_inputs(task))],
+        )
 
 
 def _batches(sizes: dict[Task, int], workers: int) -> list[list[Task]]:
-    """Large files first, so that none is left for the end; small ones in groups, which spreads a call's cost."""
-    most = min(max(len(sizes) // (4 * workers), 1), _BATCH_FILES)
+    """Large tasks first, so that none is left for the end; small ones in groups, which spreads a call's cost.
+
+    The groups shrink towards the end, so that all workers finish together.
+    """
     batches: list[list[Task]] = []
     filled = _BATCH_BYTES
-    for task in sorted(sizes, key=lambda task: -sizes[task]):
-        if filled + sizes[task] >= _BATCH_BYTES or len(batches[-1]) == most:
+    for done, task in enumerate(sorted(sizes, key=lambda task: -sizes[task])):
+        most = min((len(sizes) - done) // (4 * workers), _BATCH_TASKS)
+        if filled + sizes[task] >= _BATCH_BYTES or len(batches[-1]) >= most:
             batches.append([])
             filled = 0
         batches[-1].append(task)
         filled += sizes[task]
     return batches
-
-
-def _work(
-    base: str, folder: Path, format: formats.Format, options: dict[str, Any], batch: list[Task]
-) -> list[str | None]:
-    """For each task, None or what went wrong. Paths count from `base`."""
-    from talkspurt.speech.detect import detect
-
-    messages: list[str | None] = []
-    for audio, name in batch:
-        try:
-            with progress.listening(None):
-                found = detect(os.path.join(base, audio), **options)
-            found = replace(found, name=name, tracks=(replace(found.tracks[0], file=audio),))
-            write_atomically(os.path.join(base, folder, name + format.suffix), format.render(found), durable=False)
-            messages.append(None)
-        except Exception as error:
-            messages.append(str(error) if isinstance(error, TalkspurtError) else f"{audio}: {error!r}")
-    return messages

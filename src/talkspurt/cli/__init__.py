@@ -21,6 +21,7 @@ for _command in (
     editing.gate,
     editing.redact,
     report.report,
+    report.statistics,
     score.score,
     train.train,
     demo.demo,
@@ -45,7 +46,7 @@ class _Complaints(logging.Handler):
     """Warnings name the user's files, so they are shown as safely as errors are."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        terminal.complain(record.getMessage())
+        (terminal.complain if record.levelno > logging.INFO else terminal.inform)(record.getMessage())
 
 
 def _unraisable(lost: "sys.UnraisableHookArgs") -> None:
@@ -62,6 +63,7 @@ def run() -> None:
     complaints = _Complaints()
     complaints.addFilter(logging.Filter("talkspurt"))  # Dask, for one, warns of what it mends by itself
     logging.basicConfig(handlers=[complaints])
+    logging.getLogger("talkspurt").setLevel(logging.INFO)
     try:
         try:
             app(prog_name="talkspurt")

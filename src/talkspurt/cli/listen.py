@@ -13,6 +13,8 @@ from typer import Option
 import talkspurt
 from talkspurt import TalkspurtError
 from talkspurt.cli import options, terminal
+from talkspurt.labels.rules import LIVE_RULES
+from talkspurt.speech.methods import LIVE_DEFAULTS
 from talkspurt.support.extras import needing
 from talkspurt.support.timecode import timecode
 
@@ -26,6 +28,7 @@ _METER_DB, _METER_WIDTH = 60, 30
 _ERASE = "\r\x1b[K"
 
 
+@options.rule_options(LIVE_DEFAULTS, *LIVE_RULES)
 def listen(
     sample_rate: Annotated[
         int | None, Option("--sample-rate", "--rate", help="In hertz. By default 16000, or the microphone's own.")
@@ -36,19 +39,14 @@ def listen(
         bool, Option("--microphone", help="Listen to a microphone; the default if nothing is piped in.")
     ] = False,
     device: Annotated[str | None, Option(help="The microphone's number, or part of its name.")] = None,
-    threshold: options.Threshold = None,
-    hysteresis: options.Hysteresis = None,
-    min_speech: options.MinSpeech = None,
-    min_silence: options.MinSilence = None,
+    **rules: float | None,
 ) -> None:
     """Print a JSON line whenever speech starts or ends in live audio."""
     if microphone or device is not None or sys.stdin.isatty():
         sample_rate, chunks = _microphone(device, sample_rate, channels)
     else:
         sample_rate, chunks = 16000 if sample_rate is None else sample_rate, _standard_input(encoding, channels)
-    stream = talkspurt.Stream(
-        sample_rate, threshold=threshold, hysteresis=hysteresis, min_speech=min_speech, min_silence=min_silence
-    )
+    stream = talkspurt.Stream(sample_rate, **rules)
     metered = sys.stderr.isatty()
     stopped = busy = False
 

@@ -1,51 +1,73 @@
 """talkspurt report."""
 
-import json
-from dataclasses import asdict
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import talkspurt
-from talkspurt.cli import options, terminal
-from talkspurt.support.files import check_destination, write_atomically
+from talkspurt.cli import folders, options, results, terminal
 
 
 def report(
     audio: Annotated[
-        list[Path], Argument(help="One recording, one file per microphone, or a JSON result.", readable=False)
+        list[Path], Argument(help="One recording, one file per microphone, a JSON result, or folders.", readable=False)
     ],
-    output: Annotated[Path, Option("--output", "-o", help="The HTML page to write.")],
+    output: Annotated[Path, Option("--output", "-o", help="The HTML page to write; for many, a folder.")],
     labels: options.Labels = None,
     reference: Annotated[
         Path | None, Option(help="True labels; errors are marked against them.", readable=False)
     ] = None,
-    statistics: Annotated[Path | None, Option(help="Also save each speaker's statistics in this JSON file.")] = None,
-    multitrack: Annotated[bool, Option("--multitrack", help="Take one file's channels as microphones.")] = False,
+    statistics: options.Statistics = None,
+    multitrack: options.Multitrack = False,
+    each: Annotated[bool, Option("--each", help="Give each file a page of its own, as one microphone.")] = False,
     speakers: options.Speakers = None,
     names: options.Names = None,
+    align: options.Align = True,
     sound: Annotated[bool, Option(help="Put the audio in the page, so that it plays.")] = True,
+    salvage: options.Salvage = False,
     threads: options.Threads = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Write a page to look at and listen to, with turn statistics."""
-    if statistics is not None:
-        check_destination(statistics, [*audio, labels, reference, output])
+    settings = options.passed_on(locals(), "statistics each jobs scheduler overwrite")
+    many = (
+        each
+        or scheduler is not None
+        or (folders.is_folder(output) and folders.several_conversations(audio, multitrack))
+    )
+    if many or os.path.isdir(output) or not (tracks := folders.one_conversation(audio, multitrack)):
+        settings |= {
+            "each": each,
+            "statistics": statistics,
+            "jobs": jobs,
+            "scheduler": scheduler,
+            "overwrite": overwrite,
+        }
+        folders.run(talkspurt.report_files, audio, output, "page", **settings)
+    results.check_destinations(None, None, None, [*tracks, labels, reference, output], statistics)
     with terminal.progress_bar():
-        activity = talkspurt.report(
-            audio,
-            output,
-            labels=labels,
-            reference=reference,
-            multitrack=multitrack,
-            speakers=speakers,
-            names=options.split_names(names),
-            sound=sound,
-            threads=threads,
-        )
+        activity = talkspurt.report(tracks, output, **settings)
     if statistics is not None:
-        rows = [
-            {"name": name, **asdict(own), "median_gap": own.median_gap} for name, own in activity.statistics().items()
-        ]
-        write_atomically(statistics, json.dumps(rows, indent=2).encode() + b"\n")
+        talkspurt.statistics(activity, statistics)
     terminal.inform(f"Report written to {output}")
+
+
+def statistics(
+    labels: Annotated[list[Path], Argument(help="Label files, or folders of them.", readable=False)],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A CSV or JSON file. By default, CSV is printed.")
+    ] = None,
+) -> None:
+    """Make one table of turn statistics from label files."""
+    from talkspurt.views.statistics import as_csv
+
+    rows = talkspurt.statistics(labels, output)
+    if output is None:
+        sys.stdout.buffer.write(as_csv(rows).encode(errors="replace"))
+    else:
+        terminal.inform(f"{terminal.counted(len(rows), 'row')} written to {output}")

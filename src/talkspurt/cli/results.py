@@ -1,5 +1,6 @@
 """Where a command's result goes: a file, one format on standard output, or a table."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +18,11 @@ _ROWS = 20  # segments in a table; files and --format hold them all
 
 
 def check_destinations(
-    output: Path | None, format: str | None, plot: Path | None, inputs: Sequence[Path | None]
+    output: Path | None,
+    format: str | None,
+    plot: Path | None,
+    inputs: Sequence[Path | None],
+    statistics: Path | None = None,
 ) -> None:
     """Refuse now what would otherwise fail, or do harm, after all the work."""
     if output is not None or format is not None:
@@ -29,19 +34,25 @@ def check_destinations(
 
         check_picture(plot)
         check_destination(plot, [*inputs, output])
+    if statistics is not None:
+        from talkspurt.views.statistics import check_table
+
+        check_table(statistics, [*inputs, output, plot])
 
 
-def deliver(activity: "Activity", output: Path | None, format: str | None, plot: Path | None = None) -> bool:
+def deliver(
+    activity: "Activity", output: Path | None, format: str | None, plot: Path | None = None, salvage: bool = False
+) -> bool:
     """Write the result to `output`, or else print it in `format`. False if neither is given."""
     if output is not None:
         activity.write(output, format=format)
         terminal.inform(f"{terminal.counted(len(activity.segments), 'segment')} written to {output}")
     elif format is not None:
-        sys.stdout.buffer.write(formats.choose("", format).render(activity))
+        sys.stdout.buffer.write(formats.choose("", format).render(activity.result, os.curdir))
         sys.stdout.flush()
     if plot is not None:
         with terminal.progress_bar():
-            activity.plot(plot)
+            activity.plot(plot, salvage=salvage)
     return output is not None or format is not None
 
 

@@ -1,7 +1,6 @@
 """talkspurt score."""
 
 import json
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -11,8 +10,6 @@ from typer import Argument, Option
 import talkspurt
 from talkspurt import TalkspurtError
 from talkspurt.cli import terminal
-from talkspurt.results import formats
-from talkspurt.support.files import visible_files
 
 if TYPE_CHECKING:
     from talkspurt import Activity, Score
@@ -69,18 +66,10 @@ def _figures(one: "Score") -> dict[str, object]:
 
 
 def _recordings(path: Path, *, uem: bool = False) -> dict[str, "Activity"]:
-    """Labels by recording. In a folder, a file that holds one recording is known by its path without the suffix."""
+    """By name, as RTTM spells it."""
+    from talkspurt.jobs.labels import recordings_in
     from talkspurt.results.formats import nist
+    from talkspurt.results.result import Result
 
-    suffixes = [".uem"] if uem else formats.SUFFIXES
-    folder = os.path.isdir(path)
-    recordings: dict[str, Activity] = {}
-    for file in visible_files(path, suffixes, below=True) if folder else [path]:
-        found = formats.read_recordings(file, nist.read_uem if uem else formats.choose(file, None).read)
-        for labels in found:
-            name = nist.field(
-                file.relative_to(path).with_suffix("").as_posix() if folder and len(found) == 1 else labels.name
-            )
-            if recordings.setdefault(name, labels) is not labels:
-                raise TalkspurtError(f"{file}: another file in the folder also has labels for {name}")
-    return recordings
+    found = recordings_in(path, reader=nist.read_uem if uem else None)
+    return {nist.field(name): talkspurt.Activity.of(Result(labels)) for name, labels in found.items()}

@@ -6,13 +6,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 import talkspurt
-from talkspurt.cli import options, results, terminal
-from talkspurt.speech.methods import SPEAKER_METHODS
+from talkspurt.cli import folders, options, results, terminal
+from talkspurt.speakers.methods import NETWORK_RULES, NICA_RULES, SPEAKER_METHODS
 
 
+@options.rule_options(NETWORK_RULES, NICA=NICA_RULES)
 def speakers(
     audio: Annotated[
-        list[Path], Argument(help="One file per microphone, or one file with all tracks.", readable=False)
+        list[Path],
+        Argument(
+            help="One file per microphone, one file with all tracks, or folders of conversations.", readable=False
+        ),
     ],
     output: options.Output = None,
     format: options.Format = None,
@@ -21,48 +25,39 @@ def speakers(
     speakers: options.Speakers = None,
     names: options.Names = None,
     align: options.Align = True,
-    threshold: options.Threshold = None,
-    hysteresis: options.Hysteresis = None,
-    min_speech: options.MinSpeech = None,
-    min_silence: options.MinSilence = None,
-    pad: options.Pad = None,
-    max_speech: options.MaxSpeech = None,
+    multitrack: options.Multitrack = False,
+    statistics: options.Statistics = None,
+    salvage: options.Salvage = False,
     threads: options.Threads = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
+    **rules: float | None,
 ) -> None:
     """Find who speaks when, from several microphones."""
-    results.check_destinations(output, format, plot, audio)
-    with terminal.progress_bar():
-        activity = talkspurt.detect_speakers(
-            audio,
-            method=method,
-            speakers=speakers,
-            names=options.split_names(names),
-            align=align,
-            threshold=threshold,
-            hysteresis=hysteresis,
-            min_speech=min_speech,
-            min_silence=min_silence,
-            pad=pad,
-            max_speech=max_speech,
-            threads=threads,
-        )
-    if results.deliver(activity, output, format, plot):
-        return
+    settings = options.passed_on(locals(), "format plot multitrack statistics jobs scheduler overwrite")
+    into_folder = folders.is_folder(output, format) or scheduler is not None
+    if into_folder or not (tracks := folders.one_conversation(audio, multitrack)):
+        folders.refuse(plot=plot)
+        settings |= {"format": format or "json", "multitrack": multitrack, "statistics": statistics}
+        settings |= {"jobs": jobs, "scheduler": scheduler, "overwrite": overwrite}
+        folders.run(talkspurt.speakers_files, audio, output, "result", **settings)
+    results.check_destinations(output, format, plot, tracks, statistics)
+    shown = output is None and format is None
+    with terminal.progress_bar(), terminal.quiet(shown):  # the table below says how the tracks were aligned
+        activity = talkspurt.detect_speakers(tracks, **settings)
+    if statistics is not None:
+        talkspurt.statistics(activity, statistics)
+    if not results.deliver(activity, output, format, plot, salvage):
+        _show(activity, align)
+
+
+def _show(activity: "talkspurt.Activity", aligned: bool) -> None:
+    from talkspurt.recording.clocks import describe
+
     results.print_segments(activity)
     terminal.say()
     terminal.draw_speakers(activity)
-    if align and any(track.file != activity.tracks[0].file for track in activity.tracks):
+    if aligned and len(activity.result.sources.recorders()) > 1:
         terminal.say()
-        terminal.print_table([(track.name, _describe(track)) for track in activity.tracks], text_columns=[0, 1])
-
-
-def _describe(track: "talkspurt.Track") -> str:
-    place = track.alignment
-    if place == talkspurt.Alignment(confidence=0):
-        return "shares no sound with the first track; left as it is"
-    if place == talkspurt.Alignment(confidence=place.confidence):
-        return "in step"
-    drops = f", samples lost in {terminal.counted(len(place.drops), 'place')}" if place.drops else ""
-    return (
-        f"starts at {place.offset:+.3f} s, drifts {place.drift_ppm:+.0f} ppm{drops} (confidence {place.confidence:.2f})"
-    )
+        terminal.print_table([(each.name, describe(each.alignment)) for each in activity.tracks], text_columns=[0, 1])

@@ -1,5 +1,6 @@
 """What the commands show: tables, timelines, messages and progress."""
 
+import logging
 import shutil
 import sys
 import time
@@ -37,6 +38,18 @@ def inform(message: str) -> None:
 
 def complain(error: object) -> None:
     print(f"talkspurt: {printable(error)}", file=sys.stderr)
+
+
+@contextmanager
+def quiet(wanted: bool) -> Iterator[None]:
+    """If `wanted`, show only the library's warnings inside the block."""
+    log = logging.getLogger("talkspurt")
+    level = log.level
+    log.setLevel(logging.WARNING if wanted else level)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
 
 
 def print_table(rows: Sequence[Sequence[object]], *, text_columns: Sequence[int] = (0,)) -> None:

@@ -1,1 +1,1 @@
-"""Edited audio: clips, gated tracks, and recordings with the speech removed."""
+"""One plan of what is kept and what is turned down, and the audio that comes of it."""

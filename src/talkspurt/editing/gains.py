@@ -1,23 +1,8 @@
-"""What the editing commands share: walking through a tape, and gain curves."""
-
-from collections.abc import Iterator
+"""Gains that open and close without a click."""
 
 import numpy as np
 
-from talkspurt.audio.samples import BLOCK
-from talkspurt.recording.placed import AlignedReader, PlacedSource
-from talkspurt.support import progress
 from talkspurt.support.arrays import Doubles
-
-
-def walk(reel: PlacedSource, tape: AlignedReader) -> Iterator[tuple[int, np.ndarray]]:
-    """Each block up to the tape's end, with the number of its first sample."""
-    start = 0
-    while not tape.ended or start < tape.length:
-        block = tape.read(start, start + BLOCK)
-        yield start, block[:, : max(tape.length - start, 0)] if tape.ended else block
-        start += BLOCK
-        progress.report("Writing", start / reel.rate, reel.source.duration)
 
 
 class GainCurve:

@@ -1,18 +1,20 @@
-"""The rules that turn probabilities into segments."""
+"""The rules that turn probabilities into segments. Every call and command takes its segment options from here."""
 
+import inspect
 import math
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from talkspurt.support.errors import TalkspurtError
 
 SLACK = 1e-6  # seconds; keeps a length that equals a limit from failing it by rounding
+Call = TypeVar("Call", bound=Callable[..., Any])
 
-# The defaults of the editing commands, in seconds unless they say otherwise
-SPLIT_PAD, SPLIT_LONGEST = 0.2, 30.0
-GATE_PAD, GATE_FADE, GATE_DEPTH_DB = 0.2, 0.02, 40.0
-REDACT_PAD, REDACT_THRESHOLD = 0.3, 0.1
+
+def _rule(default: float, meaning: str) -> float:
+    return field(default=default, metadata={"meaning": meaning})
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,12 @@ class SegmentRules:
     side, and those over `max_speech` are split at their deepest pauses.
     """
 
-    threshold: float = 0.5
-    hysteresis: float = 0.15
-    min_speech: float = 0.08
-    min_silence: float = 0.32
-    pad: float = 0.0
-    max_speech: float = math.inf
+    threshold: float = _rule(0.5, "Probability at which a segment opens.")
+    hysteresis: float = _rule(0.15, "How far below the threshold it closes.")
+    min_speech: float = _rule(0.08, "Drop segments shorter than this, in seconds.")
+    min_silence: float = _rule(0.32, "Bridge pauses shorter than this, in seconds.")
+    pad: float = _rule(0.0, "Seconds added on each side.")
+    max_speech: float = _rule(math.inf, "Split longer segments at their deepest pause.")
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -51,8 +53,28 @@ class SegmentRules:
 
     def overridden(self, **options: float | None) -> Self:
         """These rules, with those of `options` that are not None."""
+        if unknown := options.keys() - MEANINGS.keys():
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         given = {name: value for name, value in options.items() if value is not None}
         return replace(self, **given) if given else self
 
 
-RULE_NAMES = tuple(rule.name for rule in fields(SegmentRules))
+MEANINGS: dict[str, str] = {rule.name: rule.metadata["meaning"] for rule in fields(SegmentRules)}
+LIVE_RULES = tuple(name for name in MEANINGS if name not in ("pad", "max_speech"))  # those need the future
+
+
+def takes_rules(*names: str, annotation: Callable[[str], object] = lambda _: float | None) -> Callable[[Call], Call]:
+    """Show a function's `**rules` to `help` and to the command line as options: those in `names`, or else all."""
+
+    def spell_out(function: Call) -> Call:
+        signature = inspect.signature(function)
+        *others, _ = signature.parameters.values()
+        rules = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation(name))
+            for name in names or MEANINGS
+        ]
+        function.__signature__ = signature.replace(parameters=others + rules)  # type: ignore[attr-defined]
+        function.__annotations__ |= {rule.name: rule.annotation for rule in rules}
+        return function
+
+    return spell_out

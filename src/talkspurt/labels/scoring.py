@@ -9,7 +9,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from talkspurt.activity import Activity
+from talkspurt.labels.segments import Labels
 from talkspurt.labels.spans import bridged, true_runs
 from talkspurt.maths.assignment import best_matching
 from talkspurt.support.arrays import Doubles, Integers
@@ -65,7 +65,7 @@ def _rate(errors: float, total: float) -> float:
 
 
 def score(
-    reference: Activity, result: Activity, *, collar: float = 0.0, uem: Sequence[tuple[float, float]] | None = None
+    reference: Labels, result: Labels, *, collar: float = 0.0, uem: Sequence[tuple[float, float]] | None = None
 ) -> Score:
     """Compare `result` with `reference` in the (start, end) regions of `uem`, less the collars."""
     _, seconds, true, found, right = _compare(reference, result, collar, uem)
@@ -81,7 +81,7 @@ def score(
     )
 
 
-def error_spans(reference: Activity, result: Activity) -> dict[str, Doubles]:
+def error_spans(reference: Labels, result: Labels) -> dict[str, Doubles]:
     """Where the three kinds of error that make up the DER lie."""
     edges, _, true, found, right = _compare(reference, result, 0, None)
     kinds = {"missed": true > found, "false alarm": found > true, "confused": np.minimum(true, found) > right}
@@ -89,7 +89,7 @@ def error_spans(reference: Activity, result: Activity) -> dict[str, Doubles]:
 
 
 def _compare(
-    reference: Activity, result: Activity, collar: float, uem: Sequence[tuple[float, float]] | None
+    reference: Labels, result: Labels, collar: float, uem: Sequence[tuple[float, float]] | None
 ) -> tuple[Doubles, Doubles, Integers, Integers, Integers]:
     """The edges of all labels; and between them the seconds scored, and how many speak, are found, and match."""
     if not 0 <= collar < np.inf:
@@ -121,9 +121,9 @@ def _compare(
     return edges, seconds, true, found, right
 
 
-def _by_speaker(activity: Activity) -> list[Doubles]:
+def _by_speaker(labels: Labels) -> list[Doubles]:
     """Each speaker's spans; nobody overlaps themselves."""
-    spans = [bridged(own, 0) for own in activity.spans().values() if len(own)]
+    spans = [bridged(own, 0) for own in labels.spans().values() if len(own)]
     if len(spans) > MAX_SPEAKERS:
-        raise TalkspurtError(f"{activity.name}: {len(spans)} speakers are more than the limit of {MAX_SPEAKERS}")
+        raise TalkspurtError(f"{labels.name}: {len(spans)} speakers are more than the limit of {MAX_SPEAKERS}")
     return spans

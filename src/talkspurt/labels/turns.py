@@ -10,8 +10,8 @@ from statistics import median
 
 import numpy as np
 
-from talkspurt.activity import Activity
 from talkspurt.labels.rules import SLACK
+from talkspurt.labels.segments import Labels
 from talkspurt.labels.spans import bridged, true_runs
 
 
@@ -34,8 +34,8 @@ class Statistics:
         return round(median(self.gaps), 6) if self.gaps else None
 
 
-def statistics(activity: Activity) -> dict[str, Statistics]:
-    spans = {speaker: bridged(own, SLACK) for speaker, own in activity.spans().items()}
+def statistics(labels: Labels) -> dict[str, Statistics]:
+    spans = {speaker: bridged(own, SLACK) for speaker, own in labels.spans().items()}
     turns: dict[str, int] = defaultdict(int)
     gaps: dict[str, list[float]] = defaultdict(list)
     holder, held_until = None, -np.inf

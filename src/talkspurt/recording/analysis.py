@@ -1,6 +1,5 @@
 """All tracks, decoded once and brought onto one clock."""
 
-import logging
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,77 +8,59 @@ from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
-from talkspurt.activity import Alignment, Track
+from talkspurt.audio.outline import Outline
+from talkspurt.audio.source import Source
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.recording.alignment import align
+from talkspurt.recording.energies import BLOCK_STEP, EnergyMeter
 from talkspurt.recording.frames import Frames, analyse
-from talkspurt.recording.recorders import Recorder
+from talkspurt.recording.recorders import as_recorders
 from talkspurt.recording.spool import Aligned, Spool, nearest_frames
-from talkspurt.speakers.nica import BLOCK_STEP, EnergyMeter
-from talkspurt.speakers.survey import BLOCK, Survey, survey
+from talkspurt.results.alignment import Alignment, full_clock
+from talkspurt.results.sources import Fingerprint, Track
 from talkspurt.support.arrays import Floats
-from talkspurt.support.errors import TalkspurtError
 
 _IN_MEMORY = 64 << 20  # bytes of frames; more go to temporary files
-_log = logging.getLogger("talkspurt")
 
 
 @dataclass(frozen=True)
 class Recording:
-    """It lasts from the first track's start until the last track ends."""
+    """It is on the `full_clock`, and so holds all that any track recorded. The tracks' fingerprints are empty."""
 
     tracks: tuple[Track, ...]
     duration: float
     frames: Frames
+    outlines: list[np.ndarray]  # each track's, in its own time
     energies: Floats | None  # (tracks, blocks)
-
-    def survey(self) -> Survey:
-        """The survey of the frames, unless they show one and the same microphone throughout."""
-        found = survey(self.frames)
-        if len(found.tracks) == 1 and found.copies.size:
-            same = [self.tracks[index] for index in (*found.tracks, *found.copies)]
-            files = ", ".join(dict.fromkeys(track.file or "audio" for track in same))
-            raise TalkspurtError(
-                f"{files}: the tracks {', '.join(track.name for track in same)} are copies of the same sound, "
-                "so talkers cannot be told apart (`detect` finds when anyone speaks)"
-            )
-        if len(found.tracks) == 1:
-            only = self.tracks[found.tracks[0]].name
-            _log.warning(f"{only} is the single track with speech, so all speech on it counts as one talker's")
-        return found
 
 
 @contextmanager
-def read_recording(recorders: Sequence[Recorder], *, aligned: bool, with_energies: bool) -> Iterator[Recording]:
-    """Decode each recorder in turn; then, if `aligned`, find its offset and drift."""
+def read_recording(sources: Sequence[Source], *, aligned: bool, with_energies: bool = False) -> Iterator[Recording]:
+    """Decode each source in turn; then, if `aligned`, find its offset and drift."""
+    recorders = as_recorders(sources)
     with ExitStack() as cleanup:
-        spools, meters = [], [EnergyMeter(len(recorder.tracks)) for recorder in recorders]
+        spools, outlines = [], []
+        meters = [EnergyMeter(len(recorder.tracks)) for recorder in recorders]
         for recorder, meter in zip(recorders, meters, strict=True):
-            blocks, tracks = recorder.source.blocks(), len(recorder.tracks)
+            blocks, count, outline = recorder.source.blocks(), len(recorder.tracks), Outline()
             file = cleanup.enter_context(SpooledTemporaryFile(_IN_MEMORY // len(recorders)))
-            spools.append(Spool(analyse(map(meter, blocks) if with_energies else blocks, tracks), tracks, file))
+            spools.append(Spool(analyse(map(meter, blocks) if with_energies else blocks, count, outline), count, file))
+            outlines += list(outline.levels())
         places = align(spools) if aligned else [Alignment(), *[Alignment(confidence=0.0)] * len(spools[1:])]
-        placed = list(zip(recorders, places, strict=True))
-        for (recorder, place), spool in zip(placed, spools, strict=True):
-            if (lost := _speech_before(spool, -place.offset)) > 1:
-                _log.warning(
-                    f"{recorder.source.name} starts {-place.offset:.0f} s before the first track, "
-                    f"so {lost:.0f} s of speech are left out; put it first to keep them"
-                )
-        duration = max(place.end(recorder.source.duration) for recorder, place in placed)
+        clock, lengths = full_clock(places), [recorder.source.duration for recorder in recorders]
+        places = [place.rebased(clock, length) for place, length in zip(places, lengths, strict=True)]
+        duration = max(place.end(length) for place, length in zip(places, lengths, strict=True))
         yield Recording(
-            tracks=tuple(replace(track, alignment=place) for recorder, place in placed for track in recorder.tracks),
+            tracks=tuple(
+                replace(track, alignment=place, fingerprint=Fingerprint(length, ()))
+                for recorder, place, length in zip(recorders, places, lengths, strict=True)
+                for track in recorder.tracks
+            ),
             duration=duration,
             frames=Aligned(list(zip(spools, places, strict=True)), _count(duration, FRAME_STEP)),
+            outlines=outlines,
             energies=_aligned_energies(meters, places, _count(duration, BLOCK_STEP)) if with_energies else None,
         )
-
-
-def _speech_before(frames: Frames, time: float) -> float:
-    """Seconds of speech before `time` on the frames' own clock."""
-    stop = min(int(time / FRAME_STEP), frames.shape[1])
-    parts = (frames.read(start, min(start + BLOCK, stop))["speech"] for start in range(0, stop, BLOCK))
-    return FRAME_STEP * sum(int((speech > 0.5).any(axis=0).sum()) for speech in parts)
 
 
 def _count(duration: float, step: float) -> int:

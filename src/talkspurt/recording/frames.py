@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from talkspurt.audio.outline import Outline
 from talkspurt.audio.spectra import BANDS, band_powers, stream_spectra
 from talkspurt.audio.windows import overlapping
 from talkspurt.speech.network import detector
@@ -34,8 +35,8 @@ class Frames(Protocol):
         ...
 
 
-def analyse(blocks: Iterable[Floats], tracks: int) -> Iterator[np.ndarray]:
-    """Consecutive (tracks, samples) blocks as consecutive (tracks, frames) records."""
+def analyse(blocks: Iterable[Floats], tracks: int, outline: Outline | None = None) -> Iterator[np.ndarray]:
+    """Consecutive (tracks, samples) blocks as consecutive (tracks, frames) records. They also fill an `outline`."""
     phases: list[np.ndarray] = []
 
     def bands() -> Iterator[Floats]:
@@ -43,7 +44,10 @@ def analyse(blocks: Iterable[Floats], tracks: int) -> Iterator[np.ndarray]:
             low = spectra[..., PHASE_BINS]
             angles = np.arctan2(low.imag.copy(), low.real.copy())  # only contiguous input is vectorised
             phases.append((angles * np.float32(128 / np.pi) + np.float32(256.5)).astype(np.int16).astype(np.uint8))
-            yield band_powers(spectra)
+            powers = band_powers(spectra)
+            if outline is not None:
+                outline.add(powers)
+            yield powers
 
     for window, kept in overlapping(bands(), detector.window_size(tracks), detector.CONTEXT):
         records = np.empty((tracks, kept.stop - kept.start), FRAME)

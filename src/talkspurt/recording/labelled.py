@@ -1,158 +1,149 @@
-"""Audio together with its labels: detected, read from a corrected file, or carried by an earlier result."""
+"""Open audio together with its labels, whether those were just detected or come from elsewhere."""
 
+import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from talkspurt.activity import Activity, Track
-from talkspurt.audio.source import Audio, open_source
-from talkspurt.recording.placed import PlacedSource, open_placed, recorders_of
-from talkspurt.recording.recorders import as_list, open_recorders
-from talkspurt.results import formats
-from talkspurt.results.formats.nist import field
+from talkspurt.audio.source import Source
+from talkspurt.labels.segments import Labels
+from talkspurt.recording import clocks
+from talkspurt.recording.analysis import read_recording
+from talkspurt.recording.identity import Match, can_recognise, find_match
+from talkspurt.recording.placed import PlacedSource, PlacedTrack
+from talkspurt.recording.recorders import as_recorders, whole_track
+from talkspurt.results.result import Result
+from talkspurt.results.sources import Fingerprint, Sources, Track
+from talkspurt.support.arrays import Doubles
 from talkspurt.support.cores import using_cores
 from talkspurt.support.errors import TalkspurtError
-from talkspurt.support.files import StrPath
+from talkspurt.support.names import made_unique
 
-Subject: TypeAlias = Audio | Sequence[Audio] | Activity
-Labels: TypeAlias = StrPath | Activity | None
 _LATE = 0.5  # seconds after the end of the audio at which a label may still start
+_log = logging.getLogger("talkspurt")
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """`activity` has the tracks of `reels`. `files` are the inputs that no output may replace."""
+    """`sources` has one for each of the result's recorders. Nothing is known of the `unlabelled` spans."""
 
-    activity: Activity
-    reels: list[PlacedSource]
-    files: list[StrPath]
+    result: Result
+    sources: Sequence[Source]
+    unlabelled: Doubles = field(default_factory=lambda: np.empty((0, 2)))
+
+    @property
+    def placed(self) -> list[PlacedSource]:
+        return list(map(PlacedSource, self.sources, self.result.sources.recorders()))
+
+    @property
+    def tracks(self) -> list[PlacedTrack]:
+        return [PlacedTrack(placed, track) for placed in self.placed for track in placed.tracks]
 
     @property
     def duration(self) -> float:
-        """Seconds of audio on the result's clock; exact once the reels have been read."""
-        return max(reel.tracks[0].alignment.end(reel.source.duration) for reel in self.reels)
+        """Seconds of audio on the result's clock; exact once the sources have been read."""
+        return max(placed.end for placed in self.placed)
+
+    def named(self, name: str) -> "Labelled":
+        return replace(self, result=self.result.named(name))
+
+    def on_full_clock(self) -> "Labelled":
+        result, unlabelled = clocks.on_full_clock(self.result)
+        return Labelled(result, self.sources, unlabelled)
 
     def check_length(self) -> None:
         """Once the audio has been read, refuse labels that must belong to another recording."""
-        last = max((segment.start for segment in self.activity.segments), default=0)
+        last = max((segment.start for segment in self.result.labels.segments), default=0)
         if last > self.duration + _LATE:
             raise TalkspurtError(
-                f"{self.reels[0].source.name}: ends at {self.duration:.1f} s, but a label starts at {last:.1f} s"
+                f"{self.sources[0].name}: ends at {self.duration:.1f} s, but a label starts at {last:.1f} s"
             )
 
 
-def input_files(audio: Subject, *more: object) -> list[StrPath]:
-    """The paths among the inputs, and those that a result names."""
-    given = [track.file for track in audio.tracks] if isinstance(audio, Activity) else as_list(audio)
-    named = (each if isinstance(each, str | os.PathLike) else getattr(each, "name", None) for each in (*given, *more))
-    return [each for each in named if isinstance(each, str | os.PathLike)]
+def attach(
+    labels: Result, sources: Sequence[Source], *, multitrack: bool = False, align: bool = True, threads: int | None = 1
+) -> Labelled:
+    """Labels from elsewhere on this audio. With `multitrack`, the channels of a single file are its tracks.
+
+    Labels that do not know their audio are taken to follow the first source. Those that do are refused for another.
+    """
+    with using_cores(threads, sum(source.duration for source in sources)):
+        if not can_recognise(labels, sources[0]):
+            return Labelled(replace(labels, sources=Sources(_own_tracks(sources, multitrack, align))), sources)
+        first, *others = _matches(labels, sources)
+        assert first
+        if _keeps_its_tracks(labels, sources, [first, *others], multitrack):
+            return _on_their_tracks(labels, sources, [first, *filter(None, others)])
+        if not first.alignment.in_step:
+            _log.info(f"{sources[0].name}: {clocks.describe(first.alignment)} on the labels' clock")
+        own = Sources(_own_tracks(sources, multitrack, align), labels.sources.speaker_tracks)
+        moved = labels.on_clock_of(first.alignment, sources[0].duration, own)
+        return Labelled(moved if others else _until(moved, sources[0].duration), sources)
 
 
-def own_audio(result: Activity) -> list[Audio] | None:
-    """The files that a result came from, if it came from files."""
-    files = [group[0].file for group in recorders_of(result.tracks)]
-    return [file for file in files if file] if files and all(files) else None
+def unlabelled(sources: Sequence[Source]) -> Labelled:
+    """The sources' tracks as far as their headers tell, without reading them."""
+    return Labelled(Result(Labels([], (), 0), sources=Sources(_own_tracks(sources, True, False))), sources)
 
 
-@contextmanager
-def open_labelled(
-    audio: Subject,
-    labels: Labels,
-    sample_rate: float | None,
-    detect: Callable[[Sequence[Audio]], Activity],
-    *,
-    multitrack: bool = False,
-    align: bool = True,
-) -> Iterator[Labelled]:
-    """`detect` runs only if there are no labels. With `multitrack`, the channels of a single file are its tracks."""
-    files, result = input_files(audio, labels), audio if isinstance(audio, Activity) else None
-    inputs = [] if isinstance(audio, Activity) else as_list(audio)
-    if len(inputs) == 1 and isinstance(inputs[0], str | os.PathLike) and Path(inputs[0]).suffix.lower() == ".json":
-        result = formats.read(inputs[0])
-    if result is not None:
-        if (own := own_audio(result)) is None:
-            raise TalkspurtError(f"{result.name}: the result names no audio files; give the audio, and it as labels")
-        inputs, files = own, files + input_files(own)
-    if not inputs:
-        raise TalkspurtError("no audio was given")
-
-    if labels is None:
-        activity = result or detect(inputs)
-    else:
-        activity = labels if isinstance(labels, Activity) else _read_for(labels, inputs[0])
-        if result is not None:
-            activity = replace(activity, tracks=result.tracks, speaker_tracks=result.speaker_tracks)
-        elif not _came_from(activity, inputs, multitrack):
-            activity = _on_clock_of(inputs[0], activity)
-            activity = replace(activity, tracks=_tracks(inputs, sample_rate, multitrack, align))
-    with open_placed(inputs, sample_rate, activity.tracks) as reels:
-        yield Labelled(activity, reels, files)
+def _matches(labels: Result, sources: Sequence[Source]) -> list[Match | None]:
+    """None stands for a further track, which may come once all of the result's own are there."""
+    matches = [find_match(labels, source) if can_recognise(labels, source) else None for source in sources]
+    complete = len({match.recorder for match in matches if match}) == len(labels.sources.recorders())
+    for number, (source, match) in enumerate(zip(sources, matches, strict=True)):
+        if match is None and (number == 0 or (can_recognise(labels, source) and not complete)):
+            raise TalkspurtError(
+                f"{source.name}: is not the recording that the result {labels.labels.name} was made from; "
+                "its sound or its length differs"
+            )
+    return matches
 
 
-def _stem(audio: object) -> str | None:
-    return Path(audio).stem if isinstance(audio, str | os.PathLike) else None
+def _keeps_its_tracks(labels: Result, sources: Sequence[Source], matches: list[Match | None], multitrack: bool) -> bool:
+    """Whether the result's tracks and clock serve as they are. One of several recorders alone gets its own clock."""
+    if len(sources) > 1:
+        return None not in matches
+    tracks, (match,) = labels.sources.tracks, matches
+    whole = len(labels.sources.recorders()) == 1 and match is not None and match.original and _holds(sources[0], tracks)
+    return whole and (len(tracks) > 1 or not multitrack)
 
 
-def _read_for(labels: StrPath, audio: Audio) -> Activity:
-    """The labels in a file; of several recordings, the one with the audio's name."""
-    found = formats.read_recordings(labels, formats.choose(labels, None).read)
-    fitting = found if len(found) == 1 else [each for each in found if field(each.name) == field(_stem(audio) or "")]
-    if len(fitting) != 1:
-        raise TalkspurtError(f"{labels}: holds several recordings, and none is named {_stem(audio)}")
-    return fitting[0]
+def _on_their_tracks(labels: Result, sources: Sequence[Source], matches: list[Match]) -> Labelled:
+    ordered = sorted(zip(matches, sources, strict=True), key=lambda pair: pair[0].recorder)
+    tracks: list[Track] = []
+    for match, source in ordered:
+        own: Sequence[Track] = labels.sources.recorders()[match.recorder]
+        if not (match.original and _holds(source, own)):  # a copy of one track, or a mix
+            own = [Track(match.track.name, alignment=match.alignment)]
+        path, plain = source.file and os.path.abspath(source.file), Fingerprint(source.duration, ())
+        tracks += [replace(each, file=source.file, path=path, fingerprint=each.fingerprint or plain) for each in own]
+    names = made_unique(track.name for track in tracks)
+    named = tuple(replace(track, name=name) for track, name in zip(tracks, names, strict=True))
+    return Labelled(replace(labels, sources=replace(labels.sources, tracks=named)), [source for _, source in ordered])
 
 
-def _came_from(labels: Activity, inputs: Sequence[Audio], multitrack: bool) -> bool:
-    """Whether the labels' own tracks, and so their alignment, are those of these inputs."""
-    stems = [_stem(group[0].file) for group in recorders_of(labels.tracks)]
-    return stems == list(map(_stem, inputs)) and not (multitrack and len(labels.tracks) == 1)
-
-
-def _on_clock_of(audio: Audio, labels: Activity) -> Activity:
-    """Labels of several recorders follow the first one's clock, which is not that of `audio` if it was another."""
-    named = [
-        group[0] for group in recorders_of(labels.tracks) if group[0].file and _stem(group[0].file) == _stem(audio)
-    ]
-    if not named or named[0] is labels.tracks[0]:
-        return labels
-    times = named[0].alignment.track_time(np.array([segment[:2] for segment in labels.segments]).reshape(-1, 2))
-    moved = (
-        each._replace(start=max(start, 0), end=end)
-        for each, (start, end) in zip(labels.segments, times.tolist(), strict=True)
+def _holds(source: Source, tracks: Sequence[Track]) -> bool:
+    """Whether the source has the streams and channels of these tracks."""
+    streams = source.recorded
+    return all(
+        (track.stream or 1) <= len(streams) and (track.channel or 1) <= streams[(track.stream or 1) - 1].count
+        for track in tracks
     )
-    return replace(labels, segments=[each for each in moved if each.end > each.start], probabilities=None)
 
 
-def _tracks(inputs: Sequence[Audio], sample_rate: float | None, multitrack: bool, align: bool) -> tuple[Track, ...]:
-    if len(inputs) == 1:
-        with open_source(inputs[0], sample_rate) as source:
-            if not multitrack or source.channels == 1:
-                return (Track(source.stem, source.file),)
-    with using_cores(1), open_recorders(inputs, sample_rate) as recorders:
-        if len(recorders) == 1 or not align:
-            return tuple(track for recorder in recorders for track in recorder.tracks)
-        from talkspurt.recording.analysis import read_recording
-
-        with read_recording(recorders, aligned=True, with_energies=False) as recording:
-            return recording.tracks
+def _until(result: Result, duration: float) -> Result:
+    """Without what the others said after this recorder had stopped."""
+    segments = [each._replace(end=min(each.end, duration)) for each in result.labels.segments if each.start < duration]
+    return replace(result, labels=replace(result.labels, segments=segments))
 
 
-def home_tracks(activity: Activity) -> dict[str, Track]:
-    """The track of each speaker who has one: as the result says, or else the one with the speaker's name."""
-    if len(activity.tracks) == 1:
-        return dict.fromkeys(activity.spans(), activity.tracks[0])
-    exact = {track.name: track for track in activity.tracks}
-    loose = {field(name).casefold(): track for name, track in exact.items()}
-    found = {}
-    for speaker in activity.spans():
-        name = activity.speaker_tracks.get(speaker, speaker)
-        key = field(name).casefold()
-        shared = key.rpartition("-")[0] if key.rpartition("-")[2].isdigit() else ""  # ana-2 sits at ana's microphone
-        if track := exact.get(name) or loose.get(key) or loose.get(shared):
-            found[speaker] = track
-    return found
+def _own_tracks(sources: Sequence[Source], multitrack: bool, align: bool) -> tuple[Track, ...]:
+    """The sources' tracks, on the first one's clock."""
+    if len(sources) == 1 and (not multitrack or sources[0].channels == 1):
+        return (whole_track(sources[0]),)
+    if len(sources) == 1 or not align:
+        return tuple(track for recorder in as_recorders(sources) for track in recorder.tracks)
+    with read_recording(sources, aligned=True) as recording:
+        return clocks.rebased(recording.tracks, recording.tracks[0].alignment)

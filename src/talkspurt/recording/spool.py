@@ -5,9 +5,9 @@ from typing import IO
 
 import numpy as np
 
-from talkspurt.activity import Alignment
 from talkspurt.audio.spectra import FRAME_STEP, HOP, WINDOW
 from talkspurt.recording.frames import FRAME, PHASE_BINS, SILENT, Frames
+from talkspurt.results.alignment import Alignment
 from talkspurt.support.errors import TalkspurtError
 
 _TURNS_PER_FRAME = np.arange(PHASE_BINS.start, PHASE_BINS.stop, dtype=np.float32) * (HOP / WINDOW)
@@ -65,7 +65,7 @@ def nearest_frames(
 
 
 def _moved(frames: Frames, alignment: Alignment, start: int, stop: int) -> np.ndarray:
-    if not (alignment.offset or alignment.drift_ppm or alignment.drops) and 0 <= start <= stop <= frames.shape[1]:
+    if alignment.in_step and 0 <= start <= stop <= frames.shape[1]:
         return frames.read(start, stop)
     nearest, rest = nearest_frames(alignment, start, stop, FRAME_STEP, frames.shape[1])
     present = nearest >= 0

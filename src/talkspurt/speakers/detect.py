@@ -1,102 +1,113 @@
-"""`detect_speakers`: who speaks when."""
+"""Who speaks when in several sources, by any of the methods."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
 
 import numpy as np
 
-from talkspurt.activity import Activity
-from talkspurt.audio.source import Audio
+from talkspurt.audio import outline
+from talkspurt.audio.fingerprints import fingerprint
+from talkspurt.audio.source import Source
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.labels.rules import SegmentRules
+from talkspurt.labels.segments import Labels
 from talkspurt.labels.spans import find_spans
-from talkspurt.recording.analysis import read_recording
-from talkspurt.recording.recorders import open_recorders
+from talkspurt.recording.analysis import Recording, read_recording
+from talkspurt.recording.energies import BLOCK_STEP
+from talkspurt.results.probabilities import Probabilities
+from talkspurt.results.result import Result
+from talkspurt.results.sources import Sources, Track
 from talkspurt.speakers import naming, nica
+from talkspurt.speakers.methods import NETWORK_RULES, NICA_METHODS, SPEAKER_METHODS
 from talkspurt.speakers.network import talker_probabilities
+from talkspurt.speakers.survey import Survey, survey
 from talkspurt.speakers.talkers import count_talkers
-from talkspurt.speech.methods import SPEAKER_METHODS
+from talkspurt.support.arrays import Floats
 from talkspurt.support.cores import using_cores
 from talkspurt.support.errors import TalkspurtError
 
 MAX_SPEAKERS = 64
-RULES = SegmentRules(hysteresis=0, min_silence=0.15)  # the talker network's output is smooth already
+_log = logging.getLogger("talkspurt")
 
 
-def detect_speakers(
-    audio: Audio | Sequence[Audio],
-    *,
-    sample_rate: float | None = None,
-    method: str = "network",
-    speakers: int | None = None,
-    names: Sequence[str] | None = None,
-    align: bool = True,
-    threshold: float | None = None,
-    hysteresis: float | None = None,
-    min_speech: float | None = None,
-    min_silence: float | None = None,
-    pad: float | None = None,
-    max_speech: float | None = None,
-    threads: int | None = None,
-) -> Activity:
-    """Find who speaks when, from microphones that may all hear everyone.
+@dataclass(frozen=True)
+class SpeakerDetector:
+    """A method with its settings, which `talkspurt.detect_speakers` describes. `names` have been checked."""
 
-    Args:
-        audio: A list of paths, open binary files or arrays, one per recorder; or one file or
-            (tracks, samples) array that holds all tracks. Times follow the first track's clock.
-        sample_rate: The arrays' rate in hertz. Files give their own.
-        method: "network", or one of the paper's "smm-nica", "smem-nica" and "m-nica".
-        speakers: How many people speak. By default it is found.
-        names: One name per track, or else one per speaker in the order of their nearest tracks.
-        align: Whether to search for the offset and drift between separate recorders.
-        threshold, hysteresis, min_speech, min_silence, pad, max_speech: See `SegmentRules`. None leaves the
-            method's own default.
-        threads: The most cores to use. By default, up to four.
+    method: str = "network"
+    rules: SegmentRules = NETWORK_RULES
+    speakers: int | None = None
+    names: Sequence[str] | None = None
+    align: bool = True
 
-    Raises:
-        TalkspurtError: For any fault in the audio or the options, and for tracks that cannot be told apart.
-    """
-    if method not in SPEAKER_METHODS:
-        raise TalkspurtError(f"no method {method!r}; choose from {', '.join(SPEAKER_METHODS)}")
-    if speakers is not None and not (isinstance(speakers, Integral) and 1 <= speakers <= MAX_SPEAKERS):
-        raise TalkspurtError(f"speakers must be a whole number from 1 to {MAX_SPEAKERS}, not {speakers!r}")
-    names = naming.check_names(names)
-    rules = (nica.RULES if method in nica.METHODS else RULES).overridden(
-        threshold=threshold,
-        hysteresis=hysteresis,
-        min_speech=min_speech,
-        min_silence=min_silence,
-        pad=pad,
-        max_speech=max_speech,
-    )
-    with using_cores(threads), open_recorders(audio, sample_rate) as recorders:
-        tracks = sum(len(recorder.tracks) for recorder in recorders)
-        if names is not None and len(names) != tracks:
-            speakers = speakers or len(names)
-            if len(names) != speakers:
-                raise TalkspurtError(f"{len(names)} names fit neither the {tracks} tracks nor the {speakers} speakers")
-        with read_recording(recorders, aligned=align, with_energies=method in nica.METHODS) as recording:
+    def __post_init__(self) -> None:
+        if self.method not in SPEAKER_METHODS:
+            raise TalkspurtError(f"no method {self.method!r}; choose from {', '.join(SPEAKER_METHODS)}")
+        if self.speakers is not None and not (
+            isinstance(self.speakers, Integral) and 1 <= self.speakers <= MAX_SPEAKERS
+        ):
+            raise TalkspurtError(f"speakers must be a whole number from 1 to {MAX_SPEAKERS}, not {self.speakers!r}")
+
+    def __call__(self, sources: Sequence[Source], threads: int | None) -> Result:
+        """The result on the `full_clock`."""
+        with (
+            using_cores(threads, sum(source.duration * source.channels for source in sources)),
+            read_recording(sources, aligned=self.align, with_energies=self.method in NICA_METHODS) as recording,
+        ):
+            count = self._count(len(recording.tracks))
             if recording.energies is None:
-                probabilities, chances = talker_probabilities(recording.frames, recording.survey(), speakers)
+                values, chances = talker_probabilities(recording.frames, _survey(recording), count)
             else:
-                count = speakers or min(count_talkers(recording.frames, recording.survey()), tracks)
-                probabilities, chances = nica.nica_activity(recording.energies, count, method)
+                found = count or min(count_talkers(recording.frames, _survey(recording)), len(recording.tracks))
+                values, chances = nica.nica_activity(recording.energies, found, self.method)
 
-    step = nica.BLOCK_STEP if method in nica.METHODS else FRAME_STEP
-    if speakers is None:  # by the usual rules, so that `resegment` and a new call agree on who is there
-        heard = [k for k, row in enumerate(probabilities) if find_spans(row, step, recording.duration, RULES).size]
-        probabilities, chances = probabilities[heard], chances[heard]
-    nearest = naming.nearest_tracks(chances, speakers or len(chances))
-    probabilities = np.pad(probabilities, ((0, len(nearest) - len(chances)), (0, 0)))
-    named_tracks, speaker_tracks = naming.named(recording.tracks, sorted(nearest), names)
-    return Activity(
-        segments=[],
-        speakers=tuple(speaker_tracks),
-        duration=recording.duration,
-        probabilities=probabilities[sorted(range(len(nearest)), key=nearest.__getitem__)],
-        frame_step=step,
-        name=recorders[0].source.stem,
-        tracks=named_tracks,
-        speaker_tracks=speaker_tracks,
-        rules=rules,
-    ).resegment()
+        step = FRAME_STEP if recording.energies is None else BLOCK_STEP
+        if count is None:  # by the usual rules, so that `resegment` and a new call agree on who is there
+            heard = [k for k, row in enumerate(values) if find_spans(row, step, recording.duration, NETWORK_RULES).size]
+            values, chances = values[heard], chances[heard]
+        nearest = np.array(naming.nearest_tracks(chances, count or len(chances)), int)
+        values = np.pad(values, ((0, len(nearest) - len(chances)), (0, 0)))
+        tracks = [
+            _with_fingerprint(track, levels, values[nearest == index].max(axis=0, initial=0), step)
+            for index, (track, levels) in enumerate(zip(recording.tracks, recording.outlines, strict=True))
+        ]
+        named = Sources(*naming.named(tracks, sorted(nearest), self.names))
+        labels = Labels([], tuple(named.speaker_tracks), recording.duration, sources[0].stem)
+        probabilities = Probabilities(values[nearest.argsort(kind="stable")], step)
+        return Result(labels, probabilities, named, self.method).segmented(self.rules)
+
+    def _count(self, tracks: int) -> int | None:
+        """How many people speak, if the settings say so."""
+        if self.names is None or len(self.names) == tracks:
+            return self.speakers
+        if self.speakers not in (None, len(self.names)):
+            raise TalkspurtError(
+                f"{len(self.names)} names fit neither the {tracks} tracks nor the {self.speakers} speakers"
+            )
+        return len(self.names)
+
+
+def _survey(recording: Recording) -> Survey:
+    """The survey of the frames, unless they show one and the same microphone throughout."""
+    found = survey(recording.frames)
+    if len(found.tracks) == 1 and found.copies.size:
+        same = [recording.tracks[index] for index in (*found.tracks, *found.copies)]
+        files = ", ".join(dict.fromkeys(track.file or "audio" for track in same))
+        raise TalkspurtError(
+            f"{files}: the tracks {', '.join(track.name for track in same)} are copies of the same sound, "
+            "so talkers cannot be told apart (`detect` finds when anyone speaks)"
+        )
+    if len(found.tracks) == 1:
+        only = recording.tracks[found.tracks[0]].name
+        _log.warning(f"{only} is the single track with speech, so all speech on it counts as one talker's")
+    return found
+
+
+def _with_fingerprint(track: Track, levels: np.ndarray, own_speech: Floats, step: float) -> Track:
+    """The fingerprint comes from the speech of the track's own talkers, which `gate` and `separate` keep."""
+    assert track.fingerprint
+    times = track.alignment.clock_time((np.arange(len(levels)) + 0.5) * outline.STEP)
+    speech = own_speech.take((times / step).astype(int), mode="clip")
+    return replace(track, fingerprint=fingerprint(levels, speech, track.fingerprint.duration))

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from talkspurt.activity import Track
-from talkspurt.recording.recorders import made_unique
+from talkspurt.results.sources import Track
 from talkspurt.support.arrays import Floats
 from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.names import made_unique
 
 _SHARING = 0.1  # two talkers share a track only if it is ten times likelier than a free one
 

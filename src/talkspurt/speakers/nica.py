@@ -5,20 +5,14 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from talkspurt.audio.spectra import RATE
-from talkspurt.labels.rules import SegmentRules
 from talkspurt.maths import nica
 from talkspurt.recording.recorders import MAX_TRACKS
-from talkspurt.speech.methods import NICA_METHODS
+from talkspurt.speakers.methods import NICA_METHODS
 from talkspurt.support.arrays import Doubles, Floats
 from talkspurt.support.cores import using_cores
 from talkspurt.support.errors import TalkspurtError
 
-BLOCK_STEP = 0.03  # seconds, as in Bertrand and Moonen; the paper gives none
 METHODS = dict(zip(NICA_METHODS, (nica.smm_nica, nica.smem_nica, nica.m_nica), strict=True))
-RULES = SegmentRules(min_silence=0.4)  # only a word's loudest blocks are non-zero, so pauses seem longer
-
-_BLOCK = round(BLOCK_STEP * RATE)
 
 
 def unmix_energies(energies: ArrayLike, *, speakers: int, method: str = "smm-nica") -> Doubles:
@@ -50,25 +44,6 @@ def unmix_energies(energies: ArrayLike, *, speakers: int, method: str = "smm-nic
         return np.zeros((speakers, matrix.shape[1]))
     with using_cores(1):
         return METHODS[method](matrix / matrix.max(), int(speakers))
-
-
-class EnergyMeter:
-    """Collects the block energies (Eq. 2) of audio as it goes by, less any DC offset."""
-
-    def __init__(self, tracks: int) -> None:
-        self._rest = np.empty((tracks, 0), np.float32)
-        self._energies = [self._rest]
-
-    def __call__(self, block: Floats) -> Floats:
-        samples = np.concatenate([self._rest, block], axis=1)
-        whole, self._rest = np.split(samples, [samples.shape[1] // _BLOCK * _BLOCK], axis=1)
-        self._energies.append(whole.reshape(len(whole), -1, _BLOCK).var(axis=2))
-        return block
-
-    def energies(self) -> Floats:
-        """(tracks, blocks), the last block perhaps a short one."""
-        last = [self._rest.var(axis=1, keepdims=True)] if self._rest.size else []
-        return np.concatenate(self._energies + last, axis=1)
 
 
 def nica_activity(energies: Floats, speakers: int, method: str) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from talkspurt.audio.source import Source
-from talkspurt.audio.spectra import BARK_FILTERS, FIRST_BIN, WINDOW, stream_bands
+from talkspurt.audio.spectra import BARK_FILTERS, FIRST_BIN, WINDOW
 from talkspurt.audio.windows import scored
 from talkspurt.maths import convolutive, crf
 from talkspurt.maths.logistic import sigmoid
@@ -42,7 +42,7 @@ def _run(source: Source, filters: Floats, log_odds: Callable[[Floats], Floats], 
     def likeliest(window: Floats, kept: slice) -> Floats:
         return sigmoid(each_channel(window, log_odds)[:, kept].max(axis=0))
 
-    return scored(stream_bands(source.blocks(), filters), size, context, likeliest)
+    return scored(source.bands(filters), size, context, likeliest)
 
 
 def _sohn(powers: Floats) -> Floats:

@@ -1,13 +1,20 @@
-"""`detect`: when anyone speaks."""
+"""When anyone speaks in one source, by any of the methods."""
 
 import os
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from talkspurt.activity import SPEECH, Activity, Track
-from talkspurt.audio.source import Audio, Source, open_source
+import numpy as np
+
+from talkspurt.audio import outline
+from talkspurt.audio.fingerprints import fingerprint
+from talkspurt.audio.source import Source
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.labels.rules import SegmentRules
-from talkspurt.speech.methods import CNSC_METHODS, chosen_method
+from talkspurt.labels.segments import SPEECH, Labels
+from talkspurt.results.probabilities import Probabilities
+from talkspurt.results.result import Result
+from talkspurt.results.sources import Sources, Track
 from talkspurt.speech.network.detector import network_probabilities
 from talkspurt.support.arrays import Floats
 from talkspurt.support.cores import using_cores
@@ -16,70 +23,39 @@ if TYPE_CHECKING:
     from talkspurt.speech.cnsc.model import Model
 
 
-def detect(
-    audio: Audio,
-    *,
-    sample_rate: float | None = None,
-    method: str | None = None,
-    noise: Audio | None = None,
-    model: "str | os.PathLike[str] | Model | None" = None,
-    viterbi: bool = False,
-    faint: bool = False,
-    stream: int | None = None,
-    channel: int | None = None,
-    threshold: float | None = None,
-    hysteresis: float | None = None,
-    min_speech: float | None = None,
-    min_silence: float | None = None,
-    pad: float | None = None,
-    max_speech: float | None = None,
-    threads: int | None = None,
-) -> Activity:
-    """Find when anyone speaks in `audio`.
+@dataclass(frozen=True)
+class SpeechDetector:
+    """A method with its settings, which `talkspurt.detect` describes. The `cnsc` methods come with their `model`."""
 
-    Args:
-        audio: A path, an open binary file, or a (samples,) or (channels, samples) array.
-        sample_rate: The rate of arrays in hertz. Files give their own.
-        method: "network", "cnsc", "cnsc-paper", "sohn" or "you". The default is "network", or "cnsc" if one of
-            the next three is given.
-        noise: A speech-free sample of the noise, for "cnsc".
-        model: What `train` returned or saved, for "cnsc".
-        viterbi: Take the likeliest path through the field of "cnsc", so that probabilities are 0 or 1.
-        faint: Let "network" count faint and distant voices too.
-        stream, channel: Hear only this one, counted from 1. By default, speech on any of them counts.
-        threshold, hysteresis, min_speech, min_silence, pad, max_speech: See `SegmentRules`. None leaves the
-            method's own default.
-        threads: The most cores to use. By default, a long recording gets up to four.
+    method: str = "network"
+    rules: SegmentRules = field(default_factory=SegmentRules)
+    faint: bool = False
+    model: "Model | None" = None
+    viterbi: bool = False
+    stream: int | None = None
+    channel: int | None = None
 
-    Raises:
-        TalkspurtError: For any fault in the audio or the options.
-    """
-    method = chosen_method(method, noise, model, viterbi, faint)
-    rules = SegmentRules().overridden(
-        threshold=threshold,
-        hysteresis=hysteresis,
-        min_speech=min_speech,
-        min_silence=min_silence,
-        pad=pad,
-        max_speech=max_speech,
-    )
-    with open_source(audio, sample_rate) as whole, using_cores(threads, whole.duration):
-        source = whole.only(stream=stream, channel=channel)
-        if method == "network":
-            probabilities = network_probabilities(source, faint=faint)
-        elif method in CNSC_METHODS:
-            from talkspurt.speech.cnsc.detector import cnsc_probabilities, prepared
+    def __call__(self, whole: Source, threads: int | None) -> Result:
+        heard = outline.Outline()
+        source = replace(whole.only(stream=self.stream, channel=self.channel), outline=heard)
+        with using_cores(threads, whole.duration):
+            probabilities = self._probabilities(source)
+            levels = heard.levels()
+            speech = probabilities[outline.FRAMES // 2 :: outline.FRAMES][: levels.shape[1]]
+            identity = fingerprint(outline.summed(levels), speech, source.duration)
+        path = source.file and os.path.abspath(source.file)
+        track = Track(source.stem, source.file, self.stream, self.channel, fingerprint=identity, path=path)
+        labels = Labels([], (SPEECH,), source.duration, source.stem)
+        found = Probabilities(probabilities[np.newaxis], FRAME_STEP)
+        return Result(labels, found, Sources((track,)), self.method).segmented(self.rules)
 
-            probabilities = cnsc_probabilities(source, prepared(method, model, noise, sample_rate), viterbi=viterbi)
-        else:
-            probabilities = _baseline(method, source)
-    track = Track(source.stem, source.file, stream, channel)
-    return Activity(
-        [], (SPEECH,), source.duration, probabilities[None], FRAME_STEP, source.stem, (track,), rules=rules
-    ).resegment()
+    def _probabilities(self, source: Source) -> Floats:
+        if self.method == "network":
+            return network_probabilities(source, faint=self.faint)
+        if self.model is not None:
+            from talkspurt.speech.cnsc.detector import cnsc_probabilities
 
+            return cnsc_probabilities(source, self.model, viterbi=self.viterbi)
+        from talkspurt.speech import baselines
 
-def _baseline(method: str, source: Source) -> Floats:
-    from talkspurt.speech import baselines
-
-    return (baselines.sohn_probabilities if method == "sohn" else baselines.you_probabilities)(source)
+        return (baselines.sohn_probabilities if self.method == "sohn" else baselines.you_probabilities)(source)

@@ -1,13 +1,13 @@
-"""The methods' names, apart from their code, so that the command line can list them without loading it."""
+"""The methods' names and defaults, apart from their code, so that the command line need not load it."""
 
 import logging
 
+from talkspurt.labels.rules import SegmentRules
 from talkspurt.support.errors import TalkspurtError
 
 CNSC_METHODS = ("cnsc", "cnsc-paper")
 SPEECH_METHODS = ("network", *CNSC_METHODS, "sohn", "you")
-NICA_METHODS = ("smm-nica", "smem-nica", "m-nica")
-SPEAKER_METHODS = ("network", *NICA_METHODS)
+LIVE_DEFAULTS = SegmentRules(threshold=0.6, hysteresis=0.05, min_speech=0.048, min_silence=0.2)
 
 
 def chosen_method(method: str | None, noise: object, model: object, viterbi: bool, faint: bool) -> str:

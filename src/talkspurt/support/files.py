@@ -3,12 +3,13 @@
 import os
 import re
 import stat
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
-from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.errors import RefusedError, TalkspurtError
 
 StrPath = str | os.PathLike[str]
 AUDIO_SUFFIXES = {
@@ -17,6 +18,8 @@ AUDIO_SUFFIXES = {
     ".wma", ".wv",
 }  # fmt: skip
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]')
+Watcher = Callable[[StrPath, os.stat_result], None]
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 _DESCRIPTORS = "/proc/self/fd"
 
 
@@ -57,11 +60,23 @@ def replacing(path: StrPath, *, durable: bool = True) -> Iterator[IO[bytes]]:
                     os.fsync(file.fileno())
                 if nameless:  # a `src_dir_fd`, unused as it is, makes Python follow the link
                     os.link(f"{_DESCRIPTORS}/{file.fileno()}", draft, src_dir_fd=file.fileno())
+            if watcher := _watcher.get():
+                watcher(path, os.stat(draft))
             os.replace(draft, target)
         except BaseException:
             with suppress(OSError):
                 os.unlink(draft)
             raise
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Inside the block, tell `watcher` of each finished draft just before it takes its file's place."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 def _nameless(folder: str) -> IO[bytes] | None:
@@ -122,7 +137,7 @@ def protect(inputs: Iterable[StrPath | None], outputs: Iterable[Path]) -> None:
     read = {_identity(path) for path in inputs if path is not None}
     for output in outputs:
         if _identity(output) in read:
-            raise TalkspurtError(f"{output}: is an input, and will not be overwritten")
+            raise RefusedError(f"{output}: is an input, and will not be overwritten")
 
 
 def _identity(path: StrPath) -> object:
@@ -133,10 +148,15 @@ def _identity(path: StrPath) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
-def visible_files(folder: Path, suffixes: Collection[str], *, below: bool = False) -> list[Path]:
-    """The files with these suffixes, in any letter case, in the folder and perhaps `below` it. None is hidden."""
-    wanted = {suffix.lower() for suffix in suffixes}
-    found = sorted(map(Path, _walk(os.fspath(folder), wanted, below, {_identity(folder)})))
+def visible_files(
+    folder: Path, suffixes: Collection[str], *, below: bool = False, without: StrPath | None = None
+) -> list[Path]:
+    """The files with these suffixes, in any letter case, in the folder and perhaps `below` it.
+
+    None is hidden, and none lies in a folder `without` further down.
+    """
+    wanted, avoided = {suffix.lower() for suffix in suffixes}, {_identity(each) for each in (folder, without) if each}
+    found = sorted(map(Path, _walk(os.fspath(folder), wanted, below, avoided)))
     if not found:
         raise TalkspurtError(f"{folder}: holds no files that end in {', '.join(sorted(suffixes))}")
     return found

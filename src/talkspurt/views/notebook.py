@@ -1,8 +1,8 @@
-"""What a notebook shows for an Activity."""
+"""What a notebook shows for a result."""
 
 from html import escape
 
-from talkspurt.activity import Activity
+from talkspurt.labels.segments import Labels
 from talkspurt.labels.spans import bridged
 from talkspurt.support.timecode import timecode
 from talkspurt.views.style import MAX_LANES, colours
@@ -10,13 +10,13 @@ from talkspurt.views.style import MAX_LANES, colours
 _COLUMNS = 2000
 
 
-def timeline(activity: Activity) -> str | None:
+def lanes(labels: Labels) -> str | None:
     """A table with a lane of inline SVG for each speaker."""
-    spans, rows = activity.spans(), []
+    spans, rows = labels.spans(), []
     if len(spans) > MAX_LANES:
         return None  # the notebook then shows the text form
-    scale = _COLUMNS / max(activity.duration, 1e-9)
-    for speaker, colour in colours(activity).items():
+    scale = _COLUMNS / max(labels.duration, 1e-9)
+    for speaker, colour in colours(labels).items():
         own = spans[speaker]
         bars = "".join(
             f"M{start:.1f} 0h{max(end - start, 1):.1f}v1H{start:.1f}z" for start, end in bridged(own * scale, 1)
@@ -26,5 +26,5 @@ def timeline(activity: Activity) -> str | None:
             f'height="16" preserveAspectRatio="none" style="background:#8882"><path d="{bars}" fill="{colour}"/></svg>'
             f"</td><td>{timecode((own[:, 1] - own[:, 0]).sum())}</td></tr>"
         )
-    caption = f"{escape(activity.name)}: {len(activity.segments)} segments in {timecode(activity.duration)}"
+    caption = f"{escape(labels.name)}: {len(labels.segments)} segments in {timecode(labels.duration)}"
     return f'<table style="width:100%"><caption>{caption}</caption>{"".join(rows)}</table>'

@@ -2,21 +2,17 @@
 
 import io
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from talkspurt.activity import Activity
-from talkspurt.audio.source import Audio
 from talkspurt.audio.spectra import FRAME_STEP
-from talkspurt.recording.labelled import input_files, open_labelled, own_audio
-from talkspurt.recording.placed import open_placed
-from talkspurt.recording.recorders import as_list
+from talkspurt.recording.labelled import Labelled
+from talkspurt.results.result import Result
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.extras import needing
-from talkspurt.support.files import StrPath, check_destination, write_atomically
+from talkspurt.support.files import StrPath, write_atomically
 from talkspurt.support.timecode import timecode
 from talkspurt.views.overview import envelopes
 from talkspurt.views.style import colours, thinned
@@ -37,13 +33,10 @@ def check_picture(path: Path) -> None:
         import matplotlib  # noqa: F401
 
 
-def plot(
-    activity: Activity, path: StrPath | None, audio: Audio | Sequence[Audio] | None, sample_rate: float | None
-) -> "Figure":
-    check_picture(Path(path or "figure.png"))
-    if path is not None:
-        check_destination(Path(path), [*input_files(activity), *([] if audio is None else input_files(audio))])
-    figure = _figure(activity, *_tracks(activity, audio, sample_rate))
+def plot(result: Result, path: StrPath | None, audio: Labelled | None) -> "Figure":
+    """The figure, saved if there is a `path`."""
+    names = [track.name for _, track in audio.tracks] if audio else []
+    figure = _figure(audio.result if audio else result, names, envelopes(audio.tracks) if audio else None)
     if path is not None:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about letters that the font lacks
             figure.savefig(content := io.BytesIO(), format=Path(path).suffix[1:].lower(), dpi=120)
@@ -51,31 +44,19 @@ def plot(
     return figure
 
 
-def _tracks(
-    activity: Activity, audio: Audio | Sequence[Audio] | None, sample_rate: float | None
-) -> tuple[list[str], np.ndarray | None]:
-    if audio is not None:
-        with open_labelled(as_list(audio), activity, sample_rate, lambda _: activity) as labelled:
-            return [track.name for track in labelled.activity.tracks], envelopes(labelled.reels)
-    files = own_audio(activity)
-    if files is None or not all(Path(str(file)).is_file() for file in files):
-        return [], None
-    with open_placed(files, None, activity.tracks) as reels:
-        return [track.name for track in activity.tracks], envelopes(reels)
-
-
-def _figure(activity: Activity, names: list[str], peaks: np.ndarray | None) -> "Figure":
+def _figure(result: Result, names: list[str], peaks: np.ndarray | None) -> "Figure":
     from matplotlib.figure import Figure
     from matplotlib.ticker import MultipleLocator
 
-    colour, spans = colours(activity), activity.spans()
+    labels, probabilities = result.labels, result.probabilities
+    colour, spans = colours(labels), labels.spans()
     heights = {"audio": 0.3 + 0.5 * len(names), "probability": 1.0, "lanes": 0.2 + 0.32 * max(len(spans), 1)}
-    for key, content in (("audio", peaks), ("probability", activity.probabilities)):
+    for key, content in (("audio", peaks), ("probability", probabilities)):
         if content is None:
             del heights[key]
     figure = Figure(figsize=(12, min(0.9 + sum(heights.values()), 24)), layout="constrained")
     axes = figure.subplot_mosaic([[key] for key in heights], height_ratios=list(heights.values()), sharex=True)
-    figure.suptitle(activity.name, parse_math=False, x=0.01, ha="left", fontweight="bold")
+    figure.suptitle(_shown(labels.name), parse_math=False, x=0.01, ha="left", fontweight="bold")
 
     if peaks is not None:
         shown, group = thinned(peaks, _COLUMNS)
@@ -83,19 +64,19 @@ def _figure(activity: Activity, names: list[str], peaks: np.ndarray | None) -> "
         for row, half in enumerate(shown * (0.46 / 255)):
             axes["audio"].fill_between(times, row - half, row + half, color="#5f6b7a", linewidth=0.3)
         _label_rows(axes["audio"], names)
-    if activity.probabilities is not None and activity.frame_step:
-        shown, group = thinned(activity.probabilities, _COLUMNS)
-        times = (np.arange(shown.shape[1]) + 0.5) * group * activity.frame_step
-        for speaker, values in zip(activity.speakers, shown, strict=True):
+    if probabilities is not None and result.rules:
+        shown, group = thinned(probabilities.values, _COLUMNS)
+        times = (np.arange(shown.shape[1]) + 0.5) * group * probabilities.step
+        for speaker, values in zip(labels.speakers, shown, strict=True):
             axes["probability"].plot(times, values, color=colour[speaker], linewidth=0.9)
-        axes["probability"].axhline(activity.rules.threshold, color="#999999", linewidth=0.6, linestyle="--")
+        axes["probability"].axhline(result.rules.threshold, color="#999999", linewidth=0.6, linestyle="--")
         axes["probability"].set(ylim=(-0.05, 1.05), yticks=[0, 0.5, 1], ylabel="probability")
     for row, (speaker, own) in enumerate(spans.items()):
         bars = [(start, end - start) for start, end in own.tolist()]
         axes["lanes"].broken_barh(bars, (row - 0.36, 0.72), color=colour[speaker], linewidth=0)
     _label_rows(axes["lanes"], list(spans))
 
-    length = max(activity.duration, 0.001)
+    length = max(labels.duration, 0.001)
     step = next((step for step in _STEPS if length / step <= 14), length / 10)
     axes["lanes"].set_xlim(0, length)
     axes["lanes"].xaxis.set_major_locator(MultipleLocator(step))
@@ -105,7 +86,11 @@ def _figure(activity: Activity, names: list[str], peaks: np.ndarray | None) -> "
     return figure
 
 
+def _shown(name: str) -> str:
+    """Without control characters, and without the bytes of a file name that are not UTF-8."""
+    return "".join(filter(str.isprintable, name))
+
+
 def _label_rows(axes: Any, names: list[str]) -> None:
-    labels = ["".join(filter(str.isprintable, name))[:28] for name in names]
-    axes.set_yticks(range(len(names)), labels, parse_math=False)
+    axes.set_yticks(range(len(names)), [_shown(name)[:28] for name in names], parse_math=False)
     axes.set_ylim(max(len(names), 1) - 0.5, -0.5)

@@ -4,7 +4,7 @@ from itertools import cycle
 
 import numpy as np
 
-from talkspurt.activity import Activity
+from talkspurt.labels.segments import Labels
 from talkspurt.support.errors import TalkspurtError
 
 # After Okabe and Ito, whose colours stay apart for colour-blind readers
@@ -12,11 +12,11 @@ _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#
 MAX_LANES = 100
 
 
-def colours(activity: Activity) -> dict[str, str]:
+def colours(labels: Labels) -> dict[str, str]:
     """A colour for each speaker."""
-    speakers = activity.spans()
+    speakers = labels.spans()
     if len(speakers) > MAX_LANES:
-        raise TalkspurtError(f"{activity.name}: {len(speakers)} speakers are more than the {MAX_LANES} of a picture")
+        raise TalkspurtError(f"{labels.name}: {len(speakers)} speakers are more than the {MAX_LANES} of a picture")
     return dict(zip(speakers, cycle(_COLOURS), strict=False))
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from talkspurt.activity import Alignment
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.recording.alignment.fit import find_clock
 from talkspurt.recording.frames import Frames
 from talkspurt.recording.spool import Aligned
+from talkspurt.results.alignment import Alignment
 
 _REFERENCES = 4  # tried for each recorder, at most
 

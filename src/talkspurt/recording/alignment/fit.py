@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from talkspurt.activity import Alignment
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.recording.alignment.drift import MAX_DRIFT_PPM, phase_drift
 from talkspurt.recording.alignment.matches import NEAR, anchors, chunk_count, follow, spread
 from talkspurt.recording.alignment.onsets import CHUNK, Search, onsets, padded, products, score
 from talkspurt.recording.frames import Frames
 from talkspurt.recording.spool import Aligned
+from talkspurt.results.alignment import Alignment
 from talkspurt.support.arrays import Doubles
 
 _FLIGHT = 0.035  # seconds that sound may take between two microphones, echoes included

@@ -8,9 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from talkspurt.activity import Alignment
 from talkspurt.recording.frames import LEVEL_STEPS, Frames
 from talkspurt.recording.spool import Aligned
+from talkspurt.results.alignment import Alignment
 from talkspurt.support.arrays import Floats
 
 CHUNK = 1024  # frames (16 s) matched at once; 300 ppm of drift smears them by a third of a frame

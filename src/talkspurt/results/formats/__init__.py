@@ -1,7 +1,8 @@
 """Label files: every reader and writer, behind one table. Their modules load when they are used."""
 
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,45 +11,50 @@ from talkspurt.support.errors import FormatError, TalkspurtError
 from talkspurt.support.files import StrPath, read_limited, write_atomically
 
 if TYPE_CHECKING:
-    from talkspurt.activity import Activity
+    from talkspurt.labels.segments import Labels
+    from talkspurt.results.result import Result
 
 MAX_BYTES = 256 << 20  # millions of segments
-Reader = Callable[[str, Path], list["Activity"]]  # a file's text and path, to the recordings in it
+Reader = Callable[[str, Path], Sequence["Labels | Result"]]  # a file's text and path, to the recordings in it
 
 
 class Format(NamedTuple):
-    """`module` has the functions read_`name` and write_`name`."""
+    """`module` has the functions read_`name` and write_`name`.
+
+    A writer takes the labels. If the format is `linked` to the audio, it takes the whole result and the file's folder.
+    """
 
     name: str
     suffix: str
     module: str
+    linked: bool = False
 
     @property
     def read(self) -> Reader:
         return getattr(import_module(f"{__name__}.{self.module}"), f"read_{self.name}")
 
-    def render(self, activity: "Activity") -> bytes:
-        """The content of a label file."""
+    def render(self, result: "Result", folder: StrPath) -> bytes:
+        """The content of a label file that will lie in `folder`."""
         writer = getattr(import_module(f"{__name__}.{self.module}"), f"write_{self.name}")
         try:
-            return writer(activity).encode(errors="replace")
+            return (writer(result, Path(folder)) if self.linked else writer(result.labels)).encode(errors="replace")
         except FormatError as error:
-            raise TalkspurtError(f"{activity.name}: {error}") from None
+            raise TalkspurtError(f"{result.labels.name}: {error}") from None
 
 
 FORMATS = {
     each.name: each
     for each in (
-        Format("json", ".json", "document"),
+        Format("json", ".json", "document", linked=True),
         Format("csv", ".csv", "table"),
         Format("rttm", ".rttm", "nist"),
         Format("audacity", ".txt", "audacity"),
         Format("textgrid", ".TextGrid", "praat"),
-        Format("eaf", ".eaf", "elan"),
+        Format("eaf", ".eaf", "elan", linked=True),
         Format("vtt", ".vtt", "subtitles"),
         Format("srt", ".srt", "subtitles"),
         Format("kaldi", ".segments", "toolkits"),
-        Format("nemo", ".jsonl", "toolkits"),
+        Format("nemo", ".jsonl", "toolkits", linked=True),
     )
 }
 SUFFIXES = {known.suffix.lower(): known for known in FORMATS.values()}
@@ -69,30 +75,51 @@ def choose(path: StrPath, format: str | None) -> Format:
     raise TalkspurtError(f"{path}: the suffix names no label format; use one of {suffixes}")
 
 
-def write(activity: "Activity", path: StrPath, *, format: str | None = None) -> None:
-    """Save `activity` at `path`, whole or not at all."""
-    write_atomically(path, choose(path, format).render(activity))
+def is_result(path: object) -> bool:
+    """Whether this is a JSON result, which can stand in for its audio."""
+    return isinstance(path, str | os.PathLike) and os.fspath(path).lower().endswith(".json")
 
 
-def read(path: StrPath, *, format: str | None = None, recording: str | None = None) -> "Activity":
-    """The labels in a file of any format that talkspurt writes, as an Activity with no probabilities.
+def label_file(folder: StrPath, name: str) -> Path:
+    """The one label file, in any format, for the recording of this name."""
+    spellings = {
+        each for known in SUFFIXES.values() for each in (known.suffix, known.suffix.lower(), known.suffix.upper())
+    }
+    paths = (Path(folder, name + suffix) for suffix in sorted(spellings))
+    found = {path.stat().st_ino: path for path in paths if path.is_file()}
+    if len(found) != 1:
+        names = " and ".join(path.name for path in found.values()) or "none"
+        raise TalkspurtError(
+            f"{Path(folder, name)}: needs one label file, such as {Path(name).name}.rttm, and has {names}"
+        )
+    return found.popitem()[1]
 
-    `format` overrides the suffix. `recording` picks from an RTTM, Kaldi or NeMo file that holds several.
-    """
+
+def write(result: "Result", path: StrPath, *, format: str | None = None, durable: bool = True) -> None:
+    """Save `result` at `path`, whole or not at all."""
+    content = choose(path, format).render(result, os.path.dirname(os.path.realpath(path)))
+    write_atomically(path, content, durable=durable)
+
+
+def read(path: StrPath, *, format: str | None = None, recording: str | None = None) -> "Result":
+    """The one recording in a label file, or the one that is named."""
     found = read_recordings(path, choose(path, format).read)
-    wanted = [each for each in found if recording in (None, each.name)]
+    wanted = [each for each in found if recording in (None, each.labels.name)]
     if len(wanted) != 1:
-        names = ", ".join(each.name for each in found[:5]) + (", ..." if len(found) > 5 else "")
+        names = ", ".join(each.labels.name for each in found[:5]) + (", ..." if len(found) > 5 else "")
         raise TalkspurtError(f"{path}: give one of its recordings ({names}) as `recording`")
     return wanted[0]
 
 
-def read_recordings(path: StrPath, reader: Reader) -> list["Activity"]:
+def read_recordings(path: StrPath, reader: Reader) -> list["Result"]:
     """Every recording in a file of Unicode text."""
+    from talkspurt.results.result import Result
+
     content = read_limited(path, MAX_BYTES, "a label file")
     try:
         text = content.decode(json.detect_encoding(content))  # UTF-8, 16 or 32, with or without a byte-order mark
-        return reader(text.replace("\r\n", "\n").replace("\r", "\n"), Path(path))
+        found = reader(text.replace("\r\n", "\n").replace("\r", "\n"), Path(path))
+        return [each if isinstance(each, Result) else Result(each) for each in found]
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise TalkspurtError(f"{path}: line {line}: is not Unicode text; save the file as UTF-8") from error

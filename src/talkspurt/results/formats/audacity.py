@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from talkspurt.activity import Activity
+from talkspurt.labels.segments import Labels
 from talkspurt.results.formats import fields
 from talkspurt.support.errors import FormatError
 
 
-def write_audacity(result: Activity) -> str:
+def write_audacity(labels: Labels) -> str:
     return "".join(
-        f"{start:.6f}\t{end:.6f}\t{fields.one_line(speaker)}\n" for start, end, speaker in fields.milliseconds(result)
+        f"{start:.6f}\t{end:.6f}\t{fields.one_line(speaker)}\n" for start, end, speaker in fields.milliseconds(labels)
     )
 
 
-def read_audacity(text: str, path: Path) -> list[Activity]:
+def read_audacity(text: str, path: Path) -> list[Labels]:
     segments = []
     for place, line in fields.numbered_lines(text):
         if not line.startswith("\\"):  # such a line holds the label's frequencies
@@ -24,7 +24,7 @@ def read_audacity(text: str, path: Path) -> list[Activity]:
                     raise FormatError("expected a start, an end and a label, separated by tabs")
                 start, end = map(fields.seconds, words[:2])
                 segments.append(fields.segment(start, end, "".join(words[2:])))
-    return [fields.activity(segments, path.stem)]
+    return [fields.labels(segments, path.stem)]
 
 
 def _unquoted(cell: str) -> str:

@@ -4,8 +4,9 @@ import mimetypes
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from talkspurt.activity import Activity, Segment
+from talkspurt.labels.segments import Labels, Segment
 from talkspurt.results.formats import fields
+from talkspurt.results.result import Result
 from talkspurt.support.errors import FormatError
 
 _DOCUMENT = {
@@ -19,16 +20,17 @@ _DOCUMENT = {
 _TYPE = "default-lt"
 
 
-def write_eaf(result: Activity) -> str:
+def write_eaf(result: Result, folder: Path) -> str:
+    labels = result.labels
     root = Element("ANNOTATION_DOCUMENT", _DOCUMENT)
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    for file, offset in {track.file: track.alignment.offset for track in result.tracks}.items():
+    for file, offset in {track.path or track.file: track.alignment.offset for track in result.sources.tracks}.items():
         if file is not None and offset <= 0:  # ELAN can skip a file's beginning, but not delay it
             kind = "audio/x-wav" if file.lower().endswith(".wav") else mimetypes.guess_type(file)[0] or "audio/*"
             link = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=Path(file).absolute().as_uri(), MIME_TYPE=kind)
             if offset:
                 link.set("TIME_ORIGIN", str(round(-1000 * offset)))
-    order, tiers = SubElement(root, "TIME_ORDER"), fields.tiers(result)
+    order, tiers = SubElement(root, "TIME_ORDER"), fields.tiers(labels)
     spans = [(speaker, span) for speaker, own in tiers.items() for span in own]
     for time, slot in sorted((span[side], 2 * k + side + 1) for k, (_, span) in enumerate(spans) for side in (0, 1)):
         SubElement(order, "TIME_SLOT", TIME_SLOT_ID=f"ts{slot}", TIME_VALUE=str(round(1000 * time)))
@@ -46,7 +48,7 @@ def write_eaf(result: Activity) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def read_eaf(text: str, path: Path) -> list[Activity]:
+def read_eaf(text: str, path: Path) -> list[Labels]:
     """Every annotation on a tier without a parent is speech."""
     from pympi.Elan import Eaf
 
@@ -65,4 +67,4 @@ def read_eaf(text: str, path: Path) -> list[Activity]:
                 if None in times:
                     raise FormatError("it is not aligned in time")
                 segments.append(fields.segment(fields.seconds(times[0]) / 1000, fields.seconds(times[1]) / 1000, name))
-    return [fields.activity(segments, path.stem, (name for name in tiers if tiers[name] or name != "default"))]
+    return [fields.labels(segments, path.stem, (name for name in tiers if tiers[name] or name != "default"))]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from talkspurt.activity import SPEECH, Activity, Segment
+from talkspurt.labels.segments import SPEECH, Labels, Segment
 from talkspurt.support.errors import FormatError
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -52,9 +52,9 @@ def one_line(name: str) -> str:
     return plain(" ".join(_UNWRITABLE.sub(" ", name).split()))
 
 
-def check_distinct(result: Activity, spelling: Callable[[str], str]) -> None:
+def check_distinct(labels: Labels, spelling: Callable[[str], str]) -> None:
     """Refuse to merge two speakers by writing their names alike."""
-    if len(set(map(spelling, result.speakers))) < len(result.speakers):
+    if len(set(map(spelling, labels.speakers))) < len(labels.speakers):
         raise FormatError("two speakers' names differ only in spaces, which this format cannot hold")
 
 
@@ -65,23 +65,23 @@ def segment(start: float, end: float, speaker: str) -> Segment:
     return Segment(round(start, 6), round(end, 6), plain(speaker) or SPEECH)
 
 
-def activity(segments: Iterable[Segment], name: str, speakers: Iterable[str] = (), duration: float = 0) -> Activity:
-    """Labels as an Activity that lasts at least until the last one ends. Points in time are not speech."""
+def labels(segments: Iterable[Segment], name: str, speakers: Iterable[str] = (), duration: float = 0) -> Labels:
+    """Labels that last at least until the last one ends. Points in time are not speech."""
     kept = sorted(each for each in segments if each.end > each.start)
     everyone = tuple(dict.fromkeys([*map(plain, speakers), *(each.speaker for each in kept)]))
-    return Activity(kept, everyone, max([float(duration), *(each.end for each in kept)]), name=name)
+    return Labels(kept, everyone, max([float(duration), *(each.end for each in kept)]), name)
 
 
-def recordings(segments: dict[str, list[Segment]], path: Path) -> list[Activity]:
+def recordings(segments: dict[str, list[Segment]], path: Path) -> list[Labels]:
     """The labels of a file that names its recordings. An empty one stands for a silent recording."""
-    return [activity(own, name) for name, own in (segments or {path.stem: []}).items()]
+    return [labels(own, name) for name, own in (segments or {path.stem: []}).items()]
 
 
-def tiers(result: Activity) -> dict[str, list[tuple[float, float]]]:
+def tiers(labels: Labels) -> dict[str, list[tuple[float, float]]]:
     """Each speaker's spans as an annotation tier holds them: none empty, and none overlapping."""
-    check_distinct(result, one_line)
-    found: dict[str, list[tuple[float, float]]] = {one_line(name): [] for name in result.speakers or [SPEECH]}
-    for start, end, speaker in sorted(milliseconds(result)):
+    check_distinct(labels, one_line)
+    found: dict[str, list[tuple[float, float]]] = {one_line(name): [] for name in labels.speakers or [SPEECH]}
+    for start, end, speaker in sorted(milliseconds(labels)):
         spans = found.setdefault(one_line(speaker), [])
         if spans and start < spans[-1][1]:
             spans[-1] = spans[-1][0], max(spans[-1][1], end)
@@ -90,7 +90,7 @@ def tiers(result: Activity) -> dict[str, list[tuple[float, float]]]:
     return found
 
 
-def milliseconds(result: Activity) -> Iterator[Segment]:
+def milliseconds(labels: Labels) -> Iterator[Segment]:
     """The segments as all writers store them: in whole milliseconds, and still inside the recording."""
-    last = math.floor(result.duration * 1000 + 1e-6) / 1000
-    return (Segment(min(round(s, 3), last), min(round(e, 3), last), who) for s, e, who in result.segments)
+    last = math.floor(labels.duration * 1000 + 1e-6) / 1000
+    return (Segment(min(round(s, 3), last), min(round(e, 3), last), who) for s, e, who in labels.segments)

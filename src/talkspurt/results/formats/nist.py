@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from talkspurt.activity import Activity, Segment
+from talkspurt.labels.segments import Labels, Segment
 from talkspurt.results.formats import fields
 from talkspurt.support.errors import FormatError
 
@@ -18,15 +18,15 @@ def field(text: str) -> str:
     return fields.one_line(text).replace(" ", "_") or "_"
 
 
-def write_rttm(result: Activity) -> str:
-    fields.check_distinct(result, field)
+def write_rttm(labels: Labels) -> str:
+    fields.check_distinct(labels, field)
     return "".join(
-        f"SPEAKER {field(result.name)} 1 {start:.3f} {end - start:.3f} <NA> <NA> {field(speaker)} <NA> <NA>\n"
-        for start, end, speaker in fields.milliseconds(result)
+        f"SPEAKER {field(labels.name)} 1 {start:.3f} {end - start:.3f} <NA> <NA> {field(speaker)} <NA> <NA>\n"
+        for start, end, speaker in fields.milliseconds(labels)
     )
 
 
-def read_rttm(text: str, path: Path) -> list[Activity]:
+def read_rttm(text: str, path: Path) -> list[Labels]:
     recordings: dict[str, list[Segment]] = defaultdict(list)
     for place, line in fields.numbered_lines(text):
         words = line.split()
@@ -42,7 +42,7 @@ def read_rttm(text: str, path: Path) -> list[Activity]:
     return fields.recordings(recordings, path)
 
 
-def read_uem(text: str, path: Path) -> list[Activity]:
+def read_uem(text: str, path: Path) -> list[Labels]:
     """Each recording's scored regions, as its segments."""
     recordings: dict[str, list[Segment]] = defaultdict(list)
     for place, line in fields.numbered_lines(text):
@@ -52,4 +52,4 @@ def read_uem(text: str, path: Path) -> list[Activity]:
                 if len(words) != 4:
                     raise FormatError("expected a recording, a channel, a start and an end")
                 recordings[words[0]].append(fields.segment(fields.seconds(words[2]), fields.seconds(words[3]), ""))
-    return [fields.activity(regions, key) for key, regions in recordings.items()]
+    return [fields.labels(regions, key) for key, regions in recordings.items()]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from talkspurt.activity import Activity
+from talkspurt.labels.segments import Labels
 from talkspurt.results.formats import fields
 from talkspurt.support.errors import FormatError
 
@@ -13,9 +13,9 @@ _SILENT = {"", "silent", "silence", "sil", "sp", "<sil>", "<p:>"}  # as Praat an
 _VALUE = re.compile(r'"[^"]*(?:""[^"]*)*"|!.*|\[\s*\d*\s*\]|(?<![^\s=])[-+.\d]\S*|"')
 
 
-def write_textgrid(result: Activity) -> str:
-    tiers = fields.tiers(result)
-    end = max(result.duration, 0.001)
+def write_textgrid(labels: Labels) -> str:
+    tiers = fields.tiers(labels)
+    end = max(labels.duration, 0.001)
     extent = f"xmin = 0\nxmax = {end:.6f}\n"
     parts = [f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{extent}tiers? <exists>\n']
     parts.append(f"size = {len(tiers)}\nitem []:\n")
@@ -34,7 +34,7 @@ def write_textgrid(result: Activity) -> str:
     return "".join(parts)
 
 
-def read_textgrid(text: str, path: Path) -> list[Activity]:
+def read_textgrid(text: str, path: Path) -> list[Labels]:
     from praatio.utilities.textgrid_io import parseTextgridStr
 
     short_form = "\n".join(_checked_values(text)) + "\n"
@@ -51,7 +51,7 @@ def read_textgrid(text: str, path: Path) -> list[Activity]:
         for start, end, label in tier["entries"]
         if label.lower() not in _SILENT or label == tier["name"] != ""
     ]
-    return [fields.activity(segments, path.stem, filter(None, (tier["name"] for tier in tiers)), grid["xmax"])]
+    return [fields.labels(segments, path.stem, filter(None, (tier["name"] for tier in tiers)), grid["xmax"])]
 
 
 def _checked_values(text: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from talkspurt.activity import Activity
+from talkspurt.labels.segments import Labels
 from talkspurt.results.formats import fields
 from talkspurt.support.errors import FormatError
 
@@ -16,15 +16,15 @@ _MARKUP = re.compile(r"[<>{]|&(?=#|[A-Za-z])")  # SRT has no escapes of its own,
 _TIME = re.compile(r"\s*(\d+:){1,2}\d+[.,]\d")
 
 
-def write_vtt(result: Activity) -> str:
-    cues = ((times, html.escape(name, quote=False)) for times, name in _cues(result, "."))
+def write_vtt(labels: Labels) -> str:
+    cues = ((times, html.escape(name, quote=False)) for times, name in _cues(labels, "."))
     return "WEBVTT\n" + "".join(f"\n{times}\n<v {name}>{name}\n" for times, name in cues)
 
 
-def write_srt(result: Activity) -> str:
+def write_srt(labels: Labels) -> str:
     return "".join(
         f"{number}\n{times}\n{_MARKUP.sub(_entity, name)}\n\n"
-        for number, (times, name) in enumerate(_cues(result, ","), 1)
+        for number, (times, name) in enumerate(_cues(labels, ","), 1)
     )
 
 
@@ -32,31 +32,31 @@ def _entity(match: re.Match[str]) -> str:
     return "&#123;" if match[0] == "{" else html.escape(match[0])
 
 
-def _cues(result: Activity, point: str) -> Iterator[tuple[str, str]]:
+def _cues(labels: Labels, point: str) -> Iterator[tuple[str, str]]:
     def stamp(seconds: float) -> str:
         whole, thousandths = divmod(round(seconds * 1000), 1000)
         return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{point}{thousandths:03}"
 
-    for start, end, speaker in fields.milliseconds(result):
+    for start, end, speaker in fields.milliseconds(labels):
         if end > start:
             yield f"{stamp(start)} --> {stamp(end)}", fields.one_line(speaker)
 
 
-def read_vtt(text: str, path: Path) -> list[Activity]:
+def read_vtt(text: str, path: Path) -> list[Labels]:
     """The speakers are the cues' voices."""
     if not text.lstrip().startswith("WEBVTT"):
         raise FormatError("line 1: expected WEBVTT")
     cues = ((start, end, dict.fromkeys(_VOICE.findall(words) or [""])) for start, end, words in _read_cues(text))
     segments = [fields.segment(start, end, html.unescape(name)) for start, end, names in cues for name in names]
-    return [fields.activity(segments, path.stem)]
+    return [fields.labels(segments, path.stem)]
 
 
-def read_srt(text: str, path: Path) -> list[Activity]:
+def read_srt(text: str, path: Path) -> list[Labels]:
     """A cue's text is its label, as in Audacity."""
     if text.strip() and "-->" not in text:
         raise FormatError("line 1: expected cues, each with a start, --> and an end")
     cues = _read_cues(text)
-    return [fields.activity((fields.segment(*cue[:2], html.unescape(_TAG.sub("", cue[2]))) for cue in cues), path.stem)]
+    return [fields.labels((fields.segment(*cue[:2], html.unescape(_TAG.sub("", cue[2]))) for cue in cues), path.stem)]
 
 
 def _read_cues(text: str) -> Iterator[tuple[float, float, str]]:

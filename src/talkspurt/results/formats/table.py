@@ -5,7 +5,7 @@ import io
 import re
 from pathlib import Path
 
-from talkspurt.activity import Activity
+from talkspurt.labels.segments import Labels
 from talkspurt.results.formats import fields
 from talkspurt.support.errors import FormatError
 
@@ -14,16 +14,21 @@ _UNIT = re.compile(r"[\s_]*[(\[]?\b(s|sec|seconds)[)\]]?$")
 _COLUMNS = ("start", "end", "speaker")
 
 
-def write_csv(result: Activity) -> str:
+def as_text(name: str) -> str:
+    """A cell that a spreadsheet will not run."""
+    return "'" + name if _FORMULA.match(name) else name
+
+
+def write_csv(labels: Labels) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(_COLUMNS)
-    for start, end, speaker in fields.milliseconds(result):
-        writer.writerow([f"{start:.3f}", f"{end:.3f}", "'" + speaker if _FORMULA.match(speaker) else speaker])
+    for start, end, speaker in fields.milliseconds(labels):
+        writer.writerow([f"{start:.3f}", f"{end:.3f}", as_text(speaker)])
     return text.getvalue()
 
 
-def read_csv(text: str, path: Path) -> list[Activity]:
+def read_csv(text: str, path: Path) -> list[Labels]:
     """The header row says which separator is in use; whatever stands above it is a title."""
     lines = io.StringIO(text)
     try:
@@ -38,7 +43,7 @@ def read_csv(text: str, path: Path) -> list[Activity]:
     raise FormatError("no header row with the columns start and end")
 
 
-def _read_rows(lines: io.StringIO, separator: str, header: list[str], above: int, name: str) -> Activity:
+def _read_rows(lines: io.StringIO, separator: str, header: list[str], above: int, name: str) -> Labels:
     if any(header.count(column) > 1 for column in _COLUMNS):
         raise FormatError(f"line {above}: a column's name is repeated")
     if "speaker" not in header and (others := set(header) - {*_COLUMNS, "duration", ""}):
@@ -55,4 +60,4 @@ def _read_rows(lines: io.StringIO, separator: str, header: list[str], above: int
                 if speaker.startswith("'") and _FORMULA.match(speaker):
                     speaker = speaker[1:]
                 segments.append(fields.segment(fields.seconds(start), fields.seconds(end), speaker))
-    return fields.activity(segments, name)
+    return fields.labels(segments, name)

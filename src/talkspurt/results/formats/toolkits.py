@@ -6,28 +6,29 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from talkspurt.activity import Activity, Segment
+from talkspurt.labels.segments import Labels, Segment
 from talkspurt.results.formats import fields
 from talkspurt.results.formats.nist import field
+from talkspurt.results.result import Result
 from talkspurt.support.errors import FormatError
 
 _TIMES = re.compile(r"-\d+-\d+$")
 
 
-def write_kaldi(result: Activity) -> str:
+def write_kaldi(labels: Labels) -> str:
     """Each utterance's name starts with its speaker's, as Kaldi wants."""
-    fields.check_distinct(result, field)
-    recording = field(result.name)
+    fields.check_distinct(labels, field)
+    recording = field(labels.name)
     lines = {
         f"{field(speaker)}-{recording}-{round(1000 * start):09}-{round(1000 * end):09} "
         f"{recording} {start:.3f} {end:.3f}\n"
-        for start, end, speaker in fields.milliseconds(result)
+        for start, end, speaker in fields.milliseconds(labels)
         if end > start
     }
     return "".join(sorted(lines))  # code points sort as UTF-8 does in the C locale
 
 
-def read_kaldi(text: str, path: Path) -> list[Activity]:
+def read_kaldi(text: str, path: Path) -> list[Labels]:
     recordings: dict[str, list[Segment]] = defaultdict(list)
     for place, line in fields.numbered_lines(text):
         with fields.located(place, line):
@@ -45,14 +46,14 @@ def manifest_line(audio: str, start: float, end: float, label: str, **more: obje
     return json.dumps({"audio_filepath": audio, **times, "label": label, **more}) + "\n"
 
 
-def write_nemo(result: Activity) -> str:
+def write_nemo(result: Result, folder: Path) -> str:
     """Times are on the first track's clock, so that is the file. Its path is absolute, since a manifest may move."""
-    file = result.tracks[0].file if result.tracks else None
-    audio = os.path.abspath(file) if file else result.name
-    return "".join(manifest_line(audio, *segment) for segment in fields.milliseconds(result))
+    file = next((track.path or track.file for track in result.sources.tracks), None)
+    audio = os.path.abspath(file) if file else result.labels.name
+    return "".join(manifest_line(audio, *segment) for segment in fields.milliseconds(result.labels))
 
 
-def read_nemo(text: str, path: Path) -> list[Activity]:
+def read_nemo(text: str, path: Path) -> list[Labels]:
     recordings: dict[str, list[Segment]] = defaultdict(list)
     for place, line in fields.numbered_lines(text):
         with fields.located(place, line):

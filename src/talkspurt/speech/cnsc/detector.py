@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from talkspurt.audio.source import Audio, Source, open_source
-from talkspurt.audio.spectra import BARK_FILTERS, stream_bands
+from talkspurt.audio.spectra import BARK_FILTERS
 from talkspurt.audio.windows import scored
 from talkspurt.maths import crf
 from talkspurt.maths.logistic import sigmoid
@@ -32,7 +32,7 @@ def prepared(
 def cnsc_probabilities(source: Source, model: Model, *, viterbi: bool) -> Floats:
     """Each frame's posterior on its likeliest channel; with `viterbi`, 1 on the best path and 0 off it."""
     settings, (weights, transitions) = model.settings, model.crf
-    noise, around = model.noise or pauses(source).learn(settings), settings.context
+    noise, around = model.noise or pauses(replace(source, outline=None)).learn(settings), settings.context
 
     def score(window: Floats, kept: slice) -> Floats:
         wider = slice(max(kept.start - around, 0), min(kept.stop + around, window.shape[1]))
@@ -45,7 +45,7 @@ def cnsc_probabilities(source: Source, model: Model, *, viterbi: bool) -> Floats
         rows = each_channel(window, log_odds, wider)[:, kept.start - wider.start : kept.stop - wider.start]
         return rows if viterbi else sigmoid(rows.max(axis=0))
 
-    bands = stream_bands(source.blocks(), BARK_FILTERS)
+    bands = source.bands(BARK_FILTERS)
     found = scored(bands, 8 * coding.BLOCK, settings.reach + around + coding.MARGIN, score)
     return (
         np.max([crf.viterbi(row, transitions) for row in found], axis=0).astype(np.float32)

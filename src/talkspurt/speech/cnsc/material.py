@@ -94,18 +94,12 @@ def mixed(utterance: Utterance, noise: Floats, snr_db: float, rng: np.random.Gen
 
 def label_file(audio: Path) -> Path:
     """The label file with the same stem beside a recording."""
-    suffixes = [known.suffix for known in formats.FORMATS.values()]
-    spellings = (each for suffix in suffixes for each in (suffix, suffix.lower(), suffix.upper()))
-    found = {path.stat().st_ino: path for path in map(audio.with_suffix, spellings) if path.is_file()}
-    if len(found) != 1:
-        names = " and ".join(path.name for path in found.values()) or "none"
-        raise TalkspurtError(f"{audio}: needs one label file beside it, such as {audio.stem}.rttm, and has {names}")
-    return found.popitem()[1]
+    return formats.label_file(audio.parent, audio.stem)
 
 
 def stretches(source: Source, labels: Path) -> Iterator[Stretch]:
     """A recording with its labels, in pieces, each from its loudest channel."""
-    times = np.array([segment[:2] for segment in formats.read(labels).segments]).reshape(-1, 2)
+    times = np.array([segment[:2] for segment in formats.read(labels).labels.segments]).reshape(-1, 2)
     frames, done = np.rint(times / FRAME_STEP).astype(np.intp), 0
     for window, _ in overlapping(stream_bands(source.blocks(), BARK_FILTERS), STRETCH // HOP, 0):
         near = frames[(frames[:, 1] > done) & (frames[:, 0] < done + window.shape[1])]

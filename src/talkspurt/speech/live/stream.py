@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from talkspurt.audio.live import LiveSpectra
-from talkspurt.labels.rules import SegmentRules
+from talkspurt.labels.rules import LIVE_RULES, takes_rules
 from talkspurt.speech.live.events import Event, Events
 from talkspurt.speech.live.features import LAG, STATE, STEP, LiveFeatures
+from talkspurt.speech.methods import LIVE_DEFAULTS
 from talkspurt.support.networks import BoundNetwork
 
-RULES = SegmentRules(threshold=0.6, hysteresis=0.05, min_speech=0.048, min_silence=0.2)
 _QUIET_STEPS = 8  # of digital silence, after which the network rests
 
 
@@ -22,24 +22,16 @@ class Stream:
 
     Args:
         sample_rate: In hertz.
-        threshold, hysteresis, min_speech, min_silence: See `SegmentRules`. A start is reported once `min_speech`
-            has passed, and an end once `min_silence` has. None leaves the default.
+        rules: See `SegmentRules`. A start is reported once `min_speech` has passed,
+            and an end once `min_silence` has. None leaves the default.
     """
 
-    def __init__(
-        self,
-        sample_rate: float = 16000,
-        *,
-        threshold: float | None = None,
-        hysteresis: float | None = None,
-        min_speech: float | None = None,
-        min_silence: float | None = None,
-    ) -> None:
+    @takes_rules(*LIVE_RULES)
+    def __init__(self, sample_rate: float = 16000, **rules: float | None) -> None:
+        if unknown := rules.keys() - LIVE_RULES:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         self._spectra, self._features = LiveSpectra(sample_rate, STEP), LiveFeatures()
-        rules = RULES.overridden(
-            threshold=threshold, hysteresis=hysteresis, min_speech=min_speech, min_silence=min_silence
-        )
-        self._events = Events(rules, first_frame=-LAG)
+        self._events = Events(LIVE_DEFAULTS.overridden(**rules), first_frame=-LAG)
         self._state, self._next_state = np.zeros((2, 2, 1, 1, STATE), np.float32)
         self._log_odds = np.zeros(STEP + 1, np.float32)
         inputs = {"features": self._features.values[None], "hidden": self._state[0], "cell": self._state[1]}

@@ -6,7 +6,6 @@ from itertools import starmap
 import numpy as np
 
 from talkspurt.audio.source import Source
-from talkspurt.audio.spectra import stream_bands
 from talkspurt.audio.windows import overlapping, scored
 from talkspurt.maths.logistic import sigmoid
 from talkspurt.speech.channels import each_channel
@@ -40,7 +39,7 @@ def probabilities(bands: Floats, kept: slice = slice(None), *, faint: bool = Fal
 
 def network_probabilities(source: Source, *, faint: bool) -> Floats:
     """For each frame, the probability on its likeliest channel. Unless `faint`, it has been reviewed."""
-    bands, size = stream_bands(source.blocks()), window_size(source.channels)
+    bands, size = source.bands(), window_size(source.channels)
     if faint:
         return scored(bands, size, CONTEXT, lambda window, kept: probabilities(window, kept, faint=True).max(axis=0))
 
