@@ -57,7 +57,9 @@ def gate(
     pad: Annotated[
         float, Option(help="Seconds left open around speech, while nobody else speaks.")
     ] = defaults.GATE_PAD,
-    mix: Annotated[bool, Option("--mix", help="Also write the sum of the gated tracks.")] = False,
+    max_pause: options.MaxPause = None,
+    mix: options.Mix = False,
+    loudness: options.Loudness = None,
     suffix: options.Suffix = None,
     speakers: options.Speakers = None,
     names: options.Names = None,

@@ -1,8 +1,5 @@
 """What lies above a frequency, such as bat calls over a voice."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
-
 import numpy as np
 
 _TRANSITION = 0.1  # of the frequency: the band just below it in which the filter falls
@@ -24,16 +21,3 @@ class HighPass:
         size = 1 << (samples.shape[1] - 1).bit_length()
         filtered = np.fft.irfft(np.fft.rfft(samples.astype(float), size) * np.fft.rfft(self._taps, size), size)
         return filtered[:, 2 * self.reach : samples.shape[1]]
-
-
-def with_margins(blocks: Iterable[np.ndarray], reach: int) -> Iterator[np.ndarray]:
-    """The samples again, in blocks that have `reach` more at each end. Beyond the audio lies silence."""
-    held = None
-    for block in chain(blocks, [None]):
-        if held is None and block is not None:
-            held = np.zeros((len(block), reach), block.dtype)
-        if held is not None:
-            held = np.pad(held, ((0, 0), (0, reach))) if block is None else np.hstack([held, block])
-            if held.shape[1] > 2 * reach:
-                yield held
-                held = held[:, -2 * reach :]

@@ -1,5 +1,6 @@
 """The plan of `gate`: each track turned down wherever its own talker is silent."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -26,12 +27,16 @@ def talkers_tracks(result: Result) -> dict[str, Track]:
     return nearest
 
 
-def quiet_spans(labelled: Labelled, pad: float) -> dict[str, Doubles]:
-    """Where to turn down each track that has a talker. Time without labels is left as it is."""
-    labels, nearest, found = labelled.result.labels, talkers_tracks(labelled.result), {}
-    for name in {track.name for track in nearest.values()}:
-        own = [segment for segment in labels.segments if nearest[segment.speaker].name == name]
-        others = [segment for segment in labels.segments if nearest[segment.speaker].name != name]
+def quiet_spans(labelled: Labelled, pad: float, owners: Mapping[str, str] | None = None) -> dict[str, Doubles]:
+    """Where to turn down each track that has a talker. Time without labels is left as it is.
+
+    `owners` names each speaker's track, if that is not their nearest.
+    """
+    labels, found = labelled.result.labels, {}
+    owners = owners or {speaker: track.name for speaker, track in talkers_tracks(labelled.result).items()}
+    for name in set(owners.values()):
+        own = [segment for segment in labels.segments if owners[segment.speaker] == name]
+        others = [segment for segment in labels.segments if owners[segment.speaker] != name]
         speaking, crosstalk = (replace(labels, segments=each).anyone() for each in (own, others))
         spans = np.concatenate([_padded(speaking, crosstalk, labelled.result.missing_pad(pad)), labelled.unlabelled])
         found[name] = complement(bridged(spans[spans[:, 0].argsort()], SLACK))

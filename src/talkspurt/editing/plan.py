@@ -8,6 +8,7 @@ import numpy as np
 from talkspurt.support.arrays import Doubles
 
 FOREVER = 1e9  # seconds: beyond any recording, and still a whole number of samples
+CROSSFADE = 0.02  # seconds, which hide a cut in room tone
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Plan:
     floor: float = 0.0
     fade: float = 0.0
     fades_inside: bool = True
+    crossfade: float = 0.0  # seconds for which each kept span runs on under the next
 
     def starts(self) -> Doubles:
         """When each kept span starts in the edit."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from talkspurt.activity import Activity
 from talkspurt.audio.encode import audio_file, check_suffix, checked_suffix, lossless_suffix
+from talkspurt.audio.metadata import read_metadata
 from talkspurt.batch.layout import Task
 from talkspurt.batch.runner import Outcome
 from talkspurt.editing.defaults import REDACT_PAD, REDACT_THRESHOLD
@@ -135,7 +136,8 @@ class _Redact(SoundJob):
             spans = bridged(spans[spans[:, 0].argsort()], SLACK)
             plan = Plan(quiet={whole.track.name: spans}, fade=_FADE, fades_inside=False)
             spared = self.keep_above is not None and self.keep_above < whole.form.rate / 2
-            with audio_file(output, whole.form, durable=durable) as write:
+            metadata = read_metadata(labelled.sources[0]) if self.keep_metadata else None
+            with audio_file(output, whole.form, durable=durable, metadata=metadata) as write:
                 for (block,) in (
                     rendered_below(self.keep_above or 0, plan, whole) if spared else rendered(plan, [whole])
                 ):

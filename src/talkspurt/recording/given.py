@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from talkspurt.audio.source import Audio, Source, is_file
+from talkspurt.audio.source import Audio, Source, is_file, is_standard_input
 from talkspurt.recording import clocks
 from talkspurt.recording.labelled import Labelled, attach
 from talkspurt.recording.recorders import as_list, open_sources
@@ -91,8 +91,12 @@ def gather(
 
 
 def _paths(items: Sequence[object]) -> list[StrPath]:
-    named = (each if isinstance(each, str | os.PathLike) else getattr(each, "name", None) for each in items)
-    return [each for each in named if isinstance(each, str | os.PathLike) and os.fspath(each) != "-"]
+    named = (
+        each if isinstance(each, str | os.PathLike) else getattr(each, "name", None)
+        for each in items
+        if not is_standard_input(each)
+    )
+    return [each for each in named if isinstance(each, str | os.PathLike)]
 
 
 def _own_audio(result: Result) -> list[Audio]:

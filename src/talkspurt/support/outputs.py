@@ -104,10 +104,10 @@ class Outputs:
     def finish(self, run: str, note: object) -> None:
         self._append([run, self.written, note])
 
-    def remove_stale(self) -> None:
-        """Delete the unchanged files of earlier runs that this one has not written again."""
+    def remove_stale(self, only: str | None = None) -> None:
+        """Delete the unchanged files of earlier runs that this one has not written again, or `only` the one."""
         for path in set(self.earlier()) - {self.folder / name for name in self.written}:
-            if self._origin_of(path.name):
+            if only in (None, path.name) and self._origin_of(path.name):
                 with suppress(RefusedError), writing(path):
                     protect(self._inputs, [path])
                     path.unlink()
