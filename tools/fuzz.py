@@ -4,7 +4,6 @@ python -m tools.fuzz [SECONDS]. It runs under a cap on memory, and a case that t
 Findings are saved in build/fuzz; keep each as a test.
 """
 
-import io
 import logging
 import resource
 import signal
@@ -13,17 +12,21 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import soundfile
 
 import talkspurt
+from talkspurt.audio.encode import Form, audio_file
+from talkspurt.audio.metadata import Metadata, read_metadata
+from talkspurt.audio.source import open_source
 from talkspurt.audio.spectra import RATE
 from talkspurt.results.formats import FORMATS
 from talkspurt.support.networks import MODELS
 from tests import material
+from tests.files import from_libsndfile
 
 FINDINGS = Path(__file__).parent.parent / "build" / "fuzz"
 MEMORY, PATIENCE = 4 << 30, 5  # bytes, and seconds for a case
@@ -32,6 +35,10 @@ CODECS = {
     "aiff": "pcm_s16be", "ts": "aac", "aac": "aac", "avi": "libmp3lame", "caf": "alac", "w64": "pcm_s24le",
     "wma": "wmav2", "au": "pcm_mulaw",
 }  # fmt: skip
+LIBSNDFILE = [
+    ("WAV", "PCM_16"), ("WAV", "FLOAT"), ("WAVEX", "PCM_24"), ("RF64", "PCM_16"), ("WAV", "PCM_16", "BIG"),
+    ("WAV", "GSM610"), ("WAV", "IMA_ADPCM"), ("AIFF", "FLOAT"), ("CAF", "PCM_16"), ("OGG", "VORBIS"),
+]  # fmt: skip
 WORDS = [
     b"\0",
     b"\xff",
@@ -63,14 +70,31 @@ def targets(folder: Path) -> Iterator[tuple[str, bytes, Callable[[Path], object]
     speech = material.voice("lj")[0][: 2 * RATE]
 
     def edit(path: Path) -> None:
+        salvage(path)
         talkspurt.redact(path, folder / "redacted.wav", threads=1)
+
+    def salvage(path: Path) -> None:
+        """Salvage must say the same twice, and whatever metadata is read must be writable."""
+        with suppress(talkspurt.TalkspurtError), open_source(path, None, salvage=True) as source:
+            readings = [(sum(block.size for block in source.blocks()), source.missing) for _ in range(2)]
+            assert readings[0] == readings[1] and all(0 <= start < end for start, end in source.missing)
+            for suffix in ("wav", "flac"):
+                with audio_file(folder / f"tagged.{suffix}", Form(RATE, 1, "s16"), metadata=read_metadata(source)):
+                    pass
 
     for suffix, codec in CODECS.items():
         path = material.encode(folder / f"a.{suffix}", speech, codec=codec, bit_rate=48000)
         yield path.name, path.read_bytes(), edit
-    for kind, subtype in (("WAV", "PCM_16"), ("WAV", "FLOAT"), ("WAVEX", "PCM_24"), ("RF64", "PCM_16")):
-        soundfile.write(content := io.BytesIO(), speech, RATE, subtype, format=kind)
-        yield f"{kind}-{subtype}.wav", content.getvalue(), edit
+    fragments = {"movflags": "empty_moov", "frag_duration": "300000"}
+    yield "a.mp4", material.encode(folder / "a.mp4", speech, codec="aac", options=fragments).read_bytes(), edit
+    yield "a.amr", (material.AUDIO / "lj.amr").read_bytes(), edit
+    for kind in LIBSNDFILE:
+        yield "-".join(kind), from_libsndfile(speech, *kind), edit
+    tags = {"GUANO": "GUANO|Version: 1.0", "comment": "Oak", "species": "Myotis"}
+    for suffix in ("wav", "flac"):
+        with audio_file(path := folder / f"b.{suffix}", Form(RATE, 1, "s16"), metadata=Metadata(60, tags)) as write:
+            write(speech[None])
+        yield path.name, path.read_bytes(), edit
 
     def convert(path: Path) -> None:
         labels = talkspurt.read(path)

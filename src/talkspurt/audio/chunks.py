@@ -131,11 +131,11 @@ def _layout(content: Content, framing: Framing, before: dict[bytes, Chunk], data
         raise HeaderError("it holds more than the 4 GB that its format can count")
     content = content.part(0, start + whole)
     sizes = [(field, width, framing.lead + framing.counted + whole)]
-    if width == 4:  # FFmpeg reads a WAV of the greatest size to its end
-        sizes.append((4, 4, content.size - 8))
+    if framing is WAVE64 or width == 4:  # the size of the whole file
+        sizes.append((framing.name_size, width, content.size - (framing.name_size + width - framing.counted)))
     if framing is AIFF and form_chunk and layout.reader == "ffmpeg":
         sizes.append((form_chunk.start + 2, 4, whole // max(frame, 1)))
-    for place, length, value in sizes:
+    for place, length, value in sizes:  # FFmpeg reads a WAV of the greatest size to its end
         content = content.patched(place, min(value, 256**length - 1).to_bytes(length, framing.order))
     return layout._replace(content=content, size=whole, declared=declared if declared > size else whole)
 

@@ -157,12 +157,7 @@ class StreamChannels:
     @cached_property
     def _pace(self) -> float:
         """The seconds that a lost byte stands for, in a format without timestamps. It takes a reading of its own."""
-        frames = Frames(self._media, self._index, lambda: 0)
-        for _ in frames.joined():
-            pass
-        if self._declared > frames.seconds and frames.lost_bytes and not self._media.findings.cut:
-            return (self._declared - frames.seconds) / frames.lost_bytes
-        return frames.seconds / max(frames.good_bytes, 1)
+        return Frames(self._media, self._index, lambda: 0).measured_pace()
 
     def _samples(self, frame: av.AudioFrame, kind: DTypeLike) -> Floats:
         if frame.format.packed.name == "s64":

@@ -8,16 +8,17 @@ import av
 from talkspurt.audio import amr
 from talkspurt.audio.container import demuxer, logged_errors
 from talkspurt.audio.media import MediaFile, UnknownFormat
-from talkspurt.audio.packets import JITTER, Loss, Packet, packets
+from talkspurt.audio.packets import JITTER, TAGS, Loss, Packet, packets
 from talkspurt.audio.samples import BLOCK
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import unreadable
 
 Timed = tuple[float | None, av.AudioFrame]  # with its start in seconds, if that is known
+Decoded = tuple[Packet, list[av.AudioFrame]]
+_FIRST_PAGES = 60  # seconds; an Ogg stream that starts later was joined part-way
 _TIMELINES = ("matroska", "mov")  # formats whose time zero means something; elsewhere the first sample is zero
 _UNTIMED = ("mp3", "aac", "ac3", "eac3", "loas", "amr", "wav")  # formats that are mere rows of frames
 _MID_FRAME = ("mp3", "flac", "mpegts", "mpeg")  # formats that may start with a tag or a part of a frame
-_TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")  # metadata, which some demuxers hand over as if it were sound
 _PADDING = 8192  # bytes of junk that may end an MP3 of unknown length
 _SECTOR = 128  # bytes; fewer zeros between two frames are padding
 _PROOF = 3  # packets in a row that must decode after a loss, since junk sometimes does
@@ -33,20 +34,21 @@ class Frames:
     def __init__(self, media: MediaFile, index: int, pace: Callable[[], float]) -> None:
         self._media, self._pace = media, pace
         try:
-            with logged_errors() as self._log:  # opening reads ahead, so its log counts
+            with logged_errors() as self._log:
                 self._container = demuxer(media.content, wav=bool(media.layout))
         except UnknownFormat as error:
             raise TalkspurtError(f"{media.name}: {error}") from error
         stream = self._container.streams[index]
         assert isinstance(stream, av.AudioStream)
         self._stream, self._format = stream, self._container.format.name
+        self._first_complaints = self._complaints()  # opening reads ahead, so its log counts
         self._amr = stream.codec_context.name.startswith("amr")
-        self.seconds, self.good_bytes, self.lost_bytes = 0.0, 0, 0
+        self._seconds = self._longest = 0.0  # of all frames so far, and of the longest
+        self._good_packets = self._good_bytes = self._lost_bytes = 0
 
     def joined(self) -> Iterator[Timed | Loss]:
         """Frames joined up to a block, a loss, a jump in time or a change of format."""
         with self._container:
-            yield from self._complaints()
             items = _joined(self._timed())
             while True:
                 with logged_errors() as self._log:
@@ -56,29 +58,44 @@ class Frames:
                 yield item
 
     def _timed(self) -> Iterator[Timed | Loss]:
-        whole_flac = self._format == "flac" and self._stream.duration  # it starts at zero, even if that is lost
-        origin = 0 if whole_flac or self._format.startswith(_TIMELINES) else self._container.start_time or 0
-        held: list[tuple[Packet, list[av.AudioFrame]]] = []
-        doubted, lost_seconds, counted = False, 0.0, self._format in _UNTIMED
-        for item in self._decoded():
+        """Frames with their times, from their timestamps or from the count of samples and of lost bytes."""
+        lost_seconds, after_loss, origin = 0.0, False, None
+        for item in _proven(self._decoded()):
             if isinstance(item, Loss):
-                self.lost_bytes += sum(packet.size for packet, _ in held)
-                held, doubted = [], True
+                self._lost_bytes, after_loss = self._lost_bytes + item.size, True
                 yield item
                 continue
-            held.append(item)
-            if doubted and len(held) < _PROOF and item[0].size:
-                continue
-            for packet, frames in held:
-                self.good_bytes += packet.size
-                for frame in frames:
-                    length = frame.samples / frame.sample_rate
-                    if doubted and counted:
-                        lost_seconds = round(self.lost_bytes * self._pace() / length) * length
-                    stamp = None if counted or frame.time is None else frame.time - origin / av.time_base
-                    yield self.seconds + lost_seconds if counted else stamp, frame
-                    self.seconds, doubted = self.seconds + length, False
-            held = []
+            packet, frames = item
+            self._good_bytes, self._good_packets = (
+                self._good_bytes + packet.size,
+                self._good_packets + bool(packet.size),
+            )
+            for frame in frames:
+                length = frame.samples / frame.sample_rate
+                self._longest = max(self._longest, length)
+                origin = self._origin(after_loss) if origin is None else origin
+                if self._format not in _UNTIMED:
+                    yield None if frame.time is None else frame.time - origin, frame
+                else:
+                    if after_loss:
+                        lost_seconds = round(self._lost_bytes * self._pace() / self._longest) * self._longest
+                    yield self._seconds + lost_seconds, frame
+                self._seconds, after_loss = self._seconds + length, False
+
+    def _origin(self, after_loss: bool) -> float:
+        """The timestamp of time zero: the first sample's, unless the format has its own or that sample is lost."""
+        first = (self._container.start_time or 0) / av.time_base
+        whole_flac = self._format == "flac" and self._stream.duration
+        lost_page = self._format == "ogg" and after_loss and first < _FIRST_PAGES
+        return 0 if self._format.startswith(_TIMELINES) or whole_flac or lost_page else first
+
+    def measured_pace(self) -> float:
+        """Read all, to find the seconds that a lost byte stands for: from an MP3's count of frames, or on average."""
+        for _ in self.joined():
+            pass
+        if self._lost_bytes and (lost := self._media.findings.frames - self._good_packets) > 0:
+            return lost * self._longest / self._lost_bytes
+        return self._good_packets * self._longest / max(self._good_bytes, 1)
 
     def _complaints(self) -> list[Loss]:
         """What the demuxer has logged. FLAC's decoder has the same name, and complains of mere tags."""
@@ -88,34 +105,30 @@ class Frames:
         harmless = ("replace stream", *_UNFINISHED * self._media.findings.browser)
         return [Loss(message) for message in messages if not any(part in message for part in harmless)]
 
-    def _decoded(self) -> Iterator[tuple[Packet, list[av.AudioFrame]] | Loss]:
+    def _decoded(self) -> Iterator[Decoded | Loss]:
         """A bad packet is damage, except for the tags and padding around MP3 and FLAC."""
         self._stream.codec_context.thread_count = 1
         self._stream.codec_context.options = {"err_detect": "crccheck+explode"}
-        started, junk, end = False, 0, None  # junk is in bytes since the last frame, and `end` is the last packet's
-        for packet in self._packets():
+        started, junk = False, 0  # the bytes since the last frame
+        for packet in chain(self._first_complaints, self._packets()):
             if self._log:
                 yield from self._complaints()
             if isinstance(packet, Loss):
                 yield packet
                 continue
-            if self._format == "aac" and packet.pos is not None:  # its demuxer skips junk
-                junk += (
-                    self._junk(self._media.content.read(end, min(packet.pos - end, 8)), packet.pos - end) if end else 0
-                )
-                end = packet.pos + packet.size
             try:
                 frames = list(amr.decoded(self._stream, packet)) if self._amr else self._stream.decode(packet)
             except av.FFmpegError:
-                if started or self._format not in _MID_FRAME:
-                    junk += self._junk(bytes(packet), max(packet.size, 1))
+                tag = self._format in (*_UNTIMED, "flac") and bytes(packet).lstrip(b"\0").startswith(TAGS)
+                if not tag and (started or self._format not in _MID_FRAME):
+                    junk += max(packet.size, 1)
                 continue
             if frames and started and self._format == "mp3" and not memoryview(packet)[0]:  # its decoder skips zeros
                 zeros = packet.size - len(bytes(packet).lstrip(b"\0"))
-                junk, self.good_bytes = junk + zeros * (zeros >= _SECTOR), self.good_bytes - zeros
+                junk, self._good_bytes = junk + zeros * (zeros >= _SECTOR), self._good_bytes - zeros
             if frames and junk:
-                self.lost_bytes, junk = self.lost_bytes + junk, 0
-                yield Loss("it cannot be decoded")
+                yield Loss("it cannot be decoded", junk)
+                junk = 0
             started = started or bool(frames)
             yield packet, frames
         yield from self._complaints()
@@ -125,18 +138,30 @@ class Frames:
     def _mere_padding(self, size: int) -> bool:
         """Whether junk at the end follows all of the sound, as far as can be told here."""
         if self._format == "flac":
-            return 0 < (self._stream.duration or 0) <= round(self.seconds * self._stream.rate)
+            return 0 < (self._stream.duration or 0) <= round(self._seconds * self._stream.rate)
         return self._format == "mp3" and (self._media.findings.timed or size <= _PADDING)
-
-    def _junk(self, start: bytes, size: int) -> int:
-        tagged = self._format in (*_UNTIMED, "flac") and start.lstrip(b"\0").startswith(_TAGS)
-        return 0 if tagged else size
 
     def _packets(self) -> Iterator["Packet | Loss"]:
         try:
             yield from packets(self._container, self._stream, self._media.content)
         except OSError as error:
             raise unreadable(self._media.name, error) from error
+
+
+def _proven(items: Iterator[Decoded | Loss]) -> Iterator[Decoded | Loss]:
+    """After a loss, what decodes counts only if the next few packets do."""
+    held: list[Decoded] = []
+    doubted = False
+    for item in items:
+        if isinstance(item, Loss):
+            yield item._replace(size=item.size + sum(packet.size for packet, _ in held))
+            held, doubted = [], True
+        elif doubted and item[0].size and len(held) + 1 < _PROOF:
+            held.append(item)
+        else:
+            yield from (*held, item)
+            held, doubted = [], False
+    yield from held
 
 
 def _joined(items: Iterator[Timed | Loss]) -> Iterator[Timed | Loss]:

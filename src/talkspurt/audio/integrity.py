@@ -1,11 +1,13 @@
 """What a compressed file's own framing says about its length, where FFmpeg would stop or go on without a word."""
 
 import re
+import struct
 from typing import NamedTuple
 
 from talkspurt.audio.chunks import HeaderError
 from talkspurt.audio.content import Content
 
+TRANSPORT_PIECES = ((0, 188), (4, 192))  # bytes before the "G", and in all; without and with a camcorder's clock
 _LONGEST_OGG_PAGE = 65_307  # bytes (RFC 3533)
 _MOST_HOLES = 1000  # in a fragmented MP4; reading ends at the next
 _MATROSKA, _SEGMENT, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75"  # RFC 9559
@@ -18,6 +20,7 @@ class Findings(NamedTuple):
     cut: bool = False  # it stops short
     holes: bool = False  # parts of it were unreadable, and are hidden
     timed: bool = False  # its header gives its length, which FFmpeg need not guess
+    frames: int = 0  # how many an MP3 has, if it says so and is of its full size
     browser: bool = False  # it was recorded in a browser, which may stop in the middle of a block
 
 
@@ -43,19 +46,22 @@ def inspect(content: Content) -> Findings:
         return _inspect_matroska(content, head)
     if head[4:8] == b"ftyp":
         return _inspect_mp4(content)
-    for lead, size in ((0, 188), (4, 192)):  # a transport stream's packets, without and with a camcorder's clock
+    for lead, size in TRANSPORT_PIECES:
         if head[lead::size][:5] == b"GGGGG":
             return Findings(content, cut=content.read(content.size - 188, 1) != b"G")
+    if head[:4] + head[8:12] == b"RIFFAVI ":
+        return Findings(content, cut=content.size < 8 + int.from_bytes(head[4:8], "little") < 2**32)
     if found := re.search(b"Xing|Info|VBRI", head[:60]):
-        return Findings(content, cut=content.size < _mp3_size(head[found.start() :]), timed=True)
+        return _inspect_mp3(content, head[found.start() :].ljust(16, b"\0"))
     return Findings(content, timed=head[:4] == b"fLaC")
 
 
-def _mp3_size(header: bytes) -> int:
-    """The bytes that the header in an MP3's first frame declares, less an allowance for tags; or 0."""
-    if header[:4] == b"VBRI" or len(header) < 16 or header[7] & 3 != 3:
-        return 0
-    return int.from_bytes(header[12:16]) * 15 // 16
+def _inspect_mp3(content: Content, header: bytes) -> Findings:
+    """The header in the first frame may count frames and bytes. Some writers count in tags that are since gone."""
+    if header[:4] == b"VBRI" or header[7] & 3 != 3:
+        return Findings(content, timed=True)
+    frames, size = struct.unpack_from(">II", header, 8)
+    return Findings(content, timed=True, frames=frames if content.size >= size else 0)
 
 
 def _inspect_ogg(content: Content) -> Findings:
@@ -63,7 +69,8 @@ def _inspect_ogg(content: Content) -> Findings:
     tail = content.read(max(content.size - _LONGEST_OGG_PAGE, 0), _LONGEST_OGG_PAGE)
     page = tail[tail.rfind(b"OggS\0") :]
     whole = len(page) >= 27 and len(page) >= 27 + page[26] + sum(page[27 : 27 + page[26]])
-    return Findings(content, cut=not (whole and page.startswith(b"OggS")))
+    whole = whole and page.startswith(b"OggS")
+    return Findings(content, cut=not whole, timed=whole)
 
 
 def _inspect_matroska(content: Content, head: bytes) -> Findings:

@@ -1,15 +1,19 @@
 """One audio stream's packets, and the signs that some are lost between them."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import av
 from av.container import InputContainer
 
 from talkspurt.audio.content import Content
+from talkspurt.audio.integrity import TRANSPORT_PIECES
 
 JITTER = 0.03  # seconds; timestamps stray this far from the sample count without there being a gap
+TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")  # metadata, which some demuxers take for sound or for junk
 _FRAMING = 1024  # bytes that a Matroska file may put between two packets
+_LONGEST_GROUP, _LONGEST_LOOK = 1000, 1 << 20  # frames and bytes of a transport stream; both ample
 _TRIES = 1000  # to find the next packet after damage; each moves the demuxer on
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -18,6 +22,7 @@ class Loss(NamedTuple):
     """Stands where something could not be read."""
 
     cause: str
+    size: int = 0  # bytes, where they are the only measure of the time that is lost
 
 
 def packets(container: InputContainer, stream: av.AudioStream, content: Content) -> Iterator["Packet | Loss"]:
@@ -30,7 +35,9 @@ def packets(container: InputContainer, stream: av.AudioStream, content: Content)
         return _with_lost_pages(items, content, (stream.start_time or 0) + (stream.duration or 0))
     if container.format.name.startswith("matroska") and len(container.streams) == 1:
         return _with_lost_blocks(items)
-    return _with_lost_pieces(items) if container.format.name == "mpegts" else items
+    if container.format.name == "aac":
+        return _with_skipped_junk(items, content)
+    return _with_lost_pieces(items, content) if container.format.name == "mpegts" else items
 
 
 def _demuxed(container: InputContainer, stream: av.AudioStream) -> Iterator["Packet | Loss"]:
@@ -67,15 +74,47 @@ def _with_lost_blocks(items: Iterator["Packet | Loss"]) -> Iterator["Packet | Lo
         yield item
 
 
-def _with_lost_pieces(items: Iterator["Packet | Loss"]) -> Iterator["Packet | Loss"]:
-    """A transport stream numbers its pieces. Joining files breaks the numbers too, but leaves no gap after them."""
-    before, broken = None, False
+def _with_lost_pieces(items: Iterator["Packet | Loss"], content: Content) -> Iterator["Packet | Loss"]:
+    """A transport stream's demuxer joins what it finds of a group of frames, so the group before a loss is spoiled."""
+    group: list[Packet] = []
     for item in items:
-        if not isinstance(item, Loss):
-            broken = broken or item.is_corrupt
-            if before is not None and broken and _gap(before, item) > JITTER:
-                yield Loss("data is missing")
-            before = item
+        if isinstance(item, Loss):
+            yield item
+            continue
+        if group and _gap(group[-1], item) > JITTER and _broken(content, group[0].pos, item.pos):
+            yield Loss("data is missing")
+            group = []
+        elif item.pos is not None or len(group) > _LONGEST_GROUP:  # only the first of a group has a place
+            yield from group
+            group = []
+        group.append(item)
+    yield from group
+
+
+def _broken(content: Content, start: int | None, end: int | None) -> bool:
+    """Whether the pieces between two groups of frames are out of step or misnumbered (ISO/IEC 13818-1, 2.4.3.2)."""
+    if start is None or end is None:
+        return False
+    data = content.read(start, min(end - start + 8, _LONGEST_LOOK))
+    for lead, size in TRANSPORT_PIECES:
+        heads = [data[at : at + 4] for at in range(lead, len(data) - 3, size)]
+        if all(head.startswith(b"G") for head in heads):
+            ours = [head for head in heads if (head[1] & 0x1F, head[2]) == (heads[0][1] & 0x1F, heads[0][2])]
+            return any((after[3] - before[3]) % 16 > 1 for before, after in pairwise(ours))
+    return True
+
+
+def _with_skipped_junk(items: Iterator["Packet | Loss"], content: Content) -> Iterator["Packet | Loss"]:
+    """Raw AAC's demuxer steps over junk and tags without counting them, so each packet is looked up in the file."""
+    place = 0
+    for item in items:
+        if not isinstance(item, Loss) and item.size:
+            data = bytes(item)[:16]
+            if content.read(place, len(data)) != data and (found := content.find(data, place)) is not None:
+                if place and not content.read(place, 8).startswith(TAGS):
+                    yield Loss("it cannot be decoded", found - place)
+                place = found
+            place += item.size
         yield item
 
 
@@ -88,7 +127,9 @@ def _with_lost_pages(items: Iterator["Packet | Loss"], content: Content, end: in
             yield item
             continue
         if held and (last := held[-1]).pts is not None and last.time_base:
-            shift = (end if item.pts is None else item.pts) - last.pts - (last.duration or 0)
+            # The file's last packet may have been stretched to meet the end.
+            length = held[-1 if item.size or len(held) == 1 else -2].duration or 0
+            shift = (end if item.pts is None else item.pts) - last.pts - length
             if shift * last.time_base > JITTER:
                 yield Loss("pages are missing")
                 for packet in held:

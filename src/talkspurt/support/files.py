@@ -13,9 +13,11 @@ from talkspurt.support.errors import RefusedError, TalkspurtError
 
 StrPath = str | os.PathLike[str]
 AUDIO_SUFFIXES = {
-    ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".avi", ".bwf", ".caf", ".flac", ".m4a", ".m4b", ".mka",
-    ".mkv", ".mov", ".mp3", ".mp4", ".oga", ".ogg", ".opus", ".rf64", ".sph", ".ts", ".w64", ".wav", ".webm",
-    ".wma", ".wv",
+    ".3g2", ".3ga", ".3gp", ".3gpp", ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amr", ".ape", ".asf", ".au", ".avi",
+    ".awb", ".bwf", ".caf", ".eac3", ".f4v", ".flac", ".flv", ".gsm", ".m2t", ".m2ts", ".m4a", ".m4b", ".m4r", ".m4v",
+    ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpeg", ".mpg", ".mpga", ".mts", ".mxf", ".oga", ".ogg", ".ogv",
+    ".opus", ".qta", ".rf64", ".snd", ".sph", ".spx", ".ts", ".tta", ".vob", ".w64", ".wav", ".wave", ".weba", ".webm",
+    ".wma", ".wmv", ".wv",
 }  # fmt: skip
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]')
 Watcher = Callable[[StrPath, os.stat_result], None]
