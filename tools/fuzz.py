@@ -100,11 +100,11 @@ def targets(folder: Path) -> Iterator[tuple[str, bytes, Callable[[Path], object]
         labels = talkspurt.read(path)
         talkspurt.score(labels, labels), labels.statistics(), labels._repr_html_()
         for known in FORMATS.values():
-            known.render(labels)
+            known.render(labels, folder)
 
     result = talkspurt.read(Path(material.__file__).parent / "stored" / "result-version-1.json")
     for known in FORMATS.values():
-        yield f"labels{known.suffix}", known.render(result), convert
+        yield f"labels{known.suffix}", known.render(result, folder), convert
     model = (MODELS / "cnsc.npz").read_bytes()
     yield "model.npz", model, lambda path: talkspurt.detect(speech, sample_rate=RATE, model=path)
 

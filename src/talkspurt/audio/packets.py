@@ -12,6 +12,7 @@ from talkspurt.audio.integrity import TRANSPORT_PIECES
 
 JITTER = 0.03  # seconds; timestamps stray this far from the sample count without there being a gap
 TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")  # metadata, which some demuxers take for sound or for junk
+_SHORTEST_FRAME = 0.01  # seconds, in broadcasts
 _FRAMING = 1024  # bytes that a Matroska file may put between two packets
 _LONGEST_GROUP, _LONGEST_LOOK = 1000, 1 << 20  # frames and bytes of a transport stream; both ample
 _TRIES = 1000  # to find the next packet after damage; each moves the demuxer on
@@ -81,7 +82,7 @@ def _with_lost_pieces(items: Iterator["Packet | Loss"], content: Content) -> Ite
         if isinstance(item, Loss):
             yield item
             continue
-        if group and _gap(group[-1], item) > JITTER and _broken(content, group[0].pos, item.pos):
+        if group and _gap(group[-1], item) > _SHORTEST_FRAME and _broken(content, group[0].pos, item.pos):
             yield Loss("data is missing")
             group = []
         elif item.pos is not None or len(group) > _LONGEST_GROUP:  # only the first of a group has a place
