@@ -101,9 +101,11 @@ def write(result: "Result", path: StrPath, *, format: str | None = None, durable
     write_atomically(path, content, durable=durable)
 
 
-def read(path: StrPath, *, format: str | None = None, recording: str | None = None) -> "Result":
+def read(
+    path: StrPath, *, format: str | None = None, recording: str | None = None, tiers: Sequence[str] | None = None
+) -> "Result":
     """The one recording in a label file, or the one that is named."""
-    found = read_recordings(path, choose(path, format).read)
+    found = read_recordings(path, choose(path, format).read, tiers)
     wanted = [each for each in found if recording in (None, each.labels.name)]
     if len(wanted) != 1:
         names = ", ".join(each.labels.name for each in found[:5]) + (", ..." if len(found) > 5 else "")
@@ -111,15 +113,17 @@ def read(path: StrPath, *, format: str | None = None, recording: str | None = No
     return wanted[0]
 
 
-def read_recordings(path: StrPath, reader: Reader) -> list["Result"]:
-    """Every recording in a file of Unicode text."""
+def read_recordings(path: StrPath, reader: Reader, tiers: Sequence[str] | None = None) -> list["Result"]:
+    """Every recording in a file of Unicode text. `tiers` picks speakers by name."""
+    from talkspurt.results.formats.tiers import picked
     from talkspurt.results.result import Result
 
     content = read_limited(path, MAX_BYTES, "a label file")
     try:
         text = content.decode(json.detect_encoding(content))  # UTF-8, 16 or 32, with or without a byte-order mark
         found = reader(text.replace("\r\n", "\n").replace("\r", "\n"), Path(path))
-        return [each if isinstance(each, Result) else Result(each) for each in found]
+        results = [each if isinstance(each, Result) else Result(each) for each in found]
+        return results if tiers is None else picked(results, tiers)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise TalkspurtError(f"{path}: line {line}: is not Unicode text; save the file as UTF-8") from error
