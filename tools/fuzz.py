@@ -23,7 +23,7 @@ from talkspurt.audio.encode import Form, audio_file
 from talkspurt.audio.metadata import Metadata, read_metadata
 from talkspurt.audio.source import open_source
 from talkspurt.audio.spectra import RATE
-from talkspurt.results.formats import FORMATS
+from talkspurt.results.formats import FORMATS, Format
 from talkspurt.support.networks import MODELS
 from tests import material
 from tests.files import from_libsndfile
@@ -96,15 +96,19 @@ def targets(folder: Path) -> Iterator[tuple[str, bytes, Callable[[Path], object]
             write(speech[None])
         yield path.name, path.read_bytes(), edit
 
+    def written(labels: talkspurt.Activity, known: Format) -> bytes:
+        labels.write(path := folder / f"written{known.suffix}", format=known.name)
+        return path.read_bytes()
+
     def convert(path: Path) -> None:
         labels = talkspurt.read(path)
         talkspurt.score(labels, labels), labels.statistics(), labels._repr_html_()
         for known in FORMATS.values():
-            known.render(labels, folder)
+            written(labels, known)
 
     result = talkspurt.read(Path(material.__file__).parent / "stored" / "result-version-1.json")
     for known in FORMATS.values():
-        yield f"labels{known.suffix}", known.render(result, folder), convert
+        yield f"labels{known.suffix}", written(result, known), convert
     model = (MODELS / "cnsc.npz").read_bytes()
     yield "model.npz", model, lambda path: talkspurt.detect(speech, sample_rate=RATE, model=path)
 
