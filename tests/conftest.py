@@ -46,3 +46,10 @@ def command(tmp_path):
         return subprocess.run(call, capture_output=True, encoding="utf-8", cwd=tmp_path, check=False, **options)
 
     return run
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty folder, as the current one."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

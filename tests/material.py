@@ -137,3 +137,20 @@ def assert_same_segments(found, expected, *, shift=0.0, within=0.05):
     assert len(found.segments) == len(expected.segments) > 0
     times = [np.array([segment[:2] for segment in each.segments]) for each in (found, expected)]
     np.testing.assert_allclose(times[0], times[1] + shift, atol=within, rtol=0)
+
+
+def save(path, samples, rate=RATE, subtype=None):
+    """Write (samples,) or (channels, samples), and make the folder."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, np.transpose(samples), rate, subtype)
+    return Path(path)
+
+
+def samples_of(path):
+    return soundfile.read(path, dtype="float32")[0].T
+
+
+def listing(folder):
+    """The files in and below a folder that a user sees."""
+    files = (path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+    return sorted(file for file in files if ".talkspurt" not in file)

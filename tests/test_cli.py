@@ -4,6 +4,7 @@ import inspect
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,8 @@ import talkspurt
 from talkspurt import cli
 from talkspurt.cli import terminal
 from talkspurt.results.formats import FORMATS
+from talkspurt.speakers.methods import NETWORK_RULES
+from talkspurt.speech.methods import LIVE_DEFAULTS
 from talkspurt.support import progress
 from tests import material
 
@@ -47,6 +50,14 @@ def test_help_loads_nothing_heavy(command):
     run = command("detect", "--help", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     assert "--noise" in run.stdout
     assert not {"numpy", "rich", "av"} & {line.split()[-1] for line in run.stderr.splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"), [("detect", talkspurt.SegmentRules()), ("speakers", NETWORK_RULES), ("listen", LIVE_DEFAULTS)]
+)
+def test_help_shows_the_commands_own_defaults(command, name, rules):
+    shown = re.search(r"(?s)--min-silence.*?default:\s+([\d.]+)", command(name, "--help").stdout)
+    assert float(shown[1]) == rules.min_silence
 
 
 @pytest.mark.parametrize("arguments", [[], ["--format", "json"]])

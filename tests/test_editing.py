@@ -247,6 +247,44 @@ def test_redact_silences_every_stream_and_channel(speech, tmp_path):
     assert not after[span_mask((removed.anyone() * RATE).astype(int) + np.array([1, 0]), len(after))].any()
 
 
+def test_redact_removes_no_less_for_being_given_a_result(here, speech):
+    material.save("a.wav", np.pad(speech, (0, 5 * RATE)))
+    found = talkspurt.detect("a.wav", threshold=1, min_speech=1.5)
+    found.segments.append(Segment(15, 16, "speech"))
+    found.write("a.json")
+    alone = talkspurt.redact("a.wav", "b.wav", threshold=0.05).anyone()
+    np.testing.assert_allclose(talkspurt.redact("a.json", "b.wav", threshold=0.05).anyone(), [*alone, (14.7, 16.3)])
+    np.testing.assert_allclose(
+        talkspurt.redact("a.wav", "b.wav", labels="a.json").anyone(), found.anyone(0.3), atol=1e-3
+    )
+
+
+def test_redact_can_spare_bat_calls_and_metadata(here, speech):
+    rate, voice = 192_000, soxr.resample(speech[: 6 * RATE], RATE, 192_000)
+    calls = 0.05 * np.sin(2 * np.pi * 40_000 * np.arange(len(voice)) / rate) * np.hanning(len(voice))
+    with soundfile.SoundFile("a.wav", "w", rate, 1, "FLOAT") as file:
+        file.comment = "Pipistrellus"
+        file.write(np.pad(voice + calls, (0, rate)))
+    marks = labels((1, 5))
+    talkspurt.redact("a.wav", "b.wav", labels=marks, keep_above=12000, keep_metadata=True, pad=0)
+    after = read("b.wav")[:, 0]
+    np.testing.assert_allclose(after[rate : 5 * rate], calls[rate : 5 * rate], atol=3e-6)
+    np.testing.assert_array_equal(after[int(5.1 * rate) :], read("a.wav")[int(5.1 * rate) :, 0])
+    talkspurt.redact("a.wav", "c.wav", labels=marks)
+    assert [soundfile.SoundFile(name).comment for name in ("b.wav", "c.wav")] == ["Pipistrellus", ""]
+    with pytest.raises(TalkspurtError, match="words survive"):
+        talkspurt.redact("a.wav", "b.wav", keep_above=12)
+
+
+@pytest.mark.parametrize("job", ["split -o clips", "redact -o b.wav", "report -o b.html", "detect --plot a.png"])
+def test_jobs_read_standard_input_and_salvage(command, speech, tmp_path, job):
+    content = material.save(tmp_path / "a.wav", speech).read_bytes()
+    (tmp_path / "a.wav").write_bytes(content[: len(content) // 2])
+    with (tmp_path / "a.wav").open("rb") as file:
+        run = command(*job.split(), "-", "--salvage", stdin=file)
+    assert (run.returncode, run.stderr.count("the sound is missing from 6.00")) == (0, 1)
+
+
 def test_ctrl_c_is_not_lost_in_an_encoder():
     class Interrupting(io.BytesIO):
         def write(self, data):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from talkspurt.jobs.redact import redact_files as redact_files
     from talkspurt.jobs.report import report as report
     from talkspurt.jobs.report import report_files as report_files
+    from talkspurt.jobs.samples import load_audio as load_audio
     from talkspurt.jobs.speakers import detect_speakers as detect_speakers
     from talkspurt.jobs.speakers import speakers_files as speakers_files
     from talkspurt.jobs.split import split as split
@@ -52,6 +53,7 @@ else:
         "jobs.labels": "read score statistics",
         "jobs.redact": "redact redact_files",
         "jobs.report": "report report_files",
+        "jobs.samples": "load_audio",
         "jobs.speakers": "detect_speakers speakers_files",
         "jobs.split": "split split_files",
         "labels.rules": "SegmentRules",

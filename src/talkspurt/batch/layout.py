@@ -1,5 +1,6 @@
 """Which recordings there are, and what each is called below the output folder."""
 
+import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,6 +11,9 @@ from talkspurt.results.formats import SUFFIXES, is_result
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import AUDIO_SUFFIXES, StrPath, visible_files
 from talkspurt.support.names import made_unique
+
+_DOCUMENTS = (".html", ".md", ".pdf", ".png", ".jpg", ".jpeg", ".svg")
+_log = logging.getLogger("talkspurt")
 
 
 class Task(NamedTuple):
@@ -56,7 +60,7 @@ def find_tasks(inputs: StrPath | Sequence[StrPath], *, by_folder: bool, output: 
 
 def names_a_file(path: StrPath) -> bool:
     """Whether an output that could also be a folder is meant as a file: it ends as one that talkspurt knows."""
-    return Path(path).suffix.lower() in {*AUDIO_SUFFIXES, *SUFFIXES, ".html"} and not os.path.isdir(path)
+    return Path(path).suffix.lower() in {*AUDIO_SUFFIXES, *SUFFIXES, *_DOCUMENTS} and not os.path.isdir(path)
 
 
 def check_folder(path: StrPath) -> None:
@@ -84,5 +88,13 @@ def _files(inputs: Sequence[StrPath], output: StrPath | None) -> tuple[dict[str,
 
 def _recordings_in(folder: Path, output: StrPath | None) -> list[Path]:
     """The audio or, in a folder without any, the JSON results."""
-    found = visible_files(folder, AUDIO_SUFFIXES | {".json"}, below=True, without=output)
-    return [file for file in found if not is_result(file)] or found
+    by_suffix = defaultdict(list)
+    for file in visible_files(folder, None, below=True, without=output):
+        by_suffix[file.suffix.lower()].append(file)
+    if unknown := sorted(by_suffix.keys() - {*AUDIO_SUFFIXES, *SUFFIXES, *_DOCUMENTS}):
+        endings = ", ".join(suffix or "no suffix" for suffix in unknown[:10])
+        _log.info(f"{folder}: left out the files with {endings}; to have such a file read as audio, name it")
+    audio = [file for suffix in AUDIO_SUFFIXES & by_suffix.keys() for file in by_suffix[suffix]]
+    if not (found := audio or by_suffix[".json"]):
+        raise TalkspurtError(f"{folder}: holds no audio or video files, and no JSON results")
+    return sorted(found)

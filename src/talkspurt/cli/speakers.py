@@ -1,5 +1,6 @@
 """talkspurt speakers."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -36,7 +37,7 @@ def speakers(
 ) -> None:
     """Find who speaks when, from several microphones."""
     settings = options.passed_on(locals(), "format plot multitrack statistics jobs scheduler overwrite")
-    into_folder = folders.is_folder(output, format) or scheduler is not None
+    into_folder = folders.is_folder(output, None if any(map(os.path.isdir, audio)) else format) or scheduler is not None
     if into_folder or not (tracks := folders.one_conversation(audio, multitrack)):
         folders.refuse(plot=plot)
         settings |= {"format": format or "json", "multitrack": multitrack, "statistics": statistics}

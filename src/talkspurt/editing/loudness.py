@@ -17,6 +17,8 @@ _K_WEIGHTING = (  # the standard's two filters at 48 kHz, as numerator and denom
 )
 _OFFSET, _ABSOLUTE_GATE, _RELATIVE_GATE = -0.691, -70, -10  # LUFS, LUFS and LU
 _STEPS = 10  # in a second; a gating block is four of them
+_ROUNDS = 4  # of making up for what the limiter takes
+_PARTS = 5  # of a step, each about as long as the limiter acts
 _LIMITER_STEP, _LIMITER_REACH = 0.001, 8  # seconds in which the gain is set once, and steps over which it glides
 
 
@@ -27,23 +29,29 @@ class Meter:
     """
 
     def __init__(self, form: Form) -> None:
-        self._size = size = round(form.rate / _STEPS)
+        self._size = size = _PARTS * round(form.rate / _STEPS / _PARTS)
         delay = np.exp(-2j * np.pi * np.minimum(np.fft.rfftfreq(size, 1 / form.rate), 24_000) / 48_000)
         gains = np.prod(
             [np.polyval(top[::-1], delay) / np.polyval(below[::-1], delay) for top, below in _K_WEIGHTING], 0
         )
         self._weights = 2 * np.abs(gains) ** 2 / size
         self._held, self._powers = np.empty((form.channels, 0), np.float32), [np.empty(0)]
+        self._peaks = [np.empty((0, _PARTS))]
 
     def add(self, block: np.ndarray) -> None:
         samples = np.hstack([self._held, block])
         steps = samples.shape[1] // self._size
-        spectra = np.fft.rfft(samples[:, : steps * self._size].reshape(len(samples), steps, self._size), norm="ortho")
-        self._powers.append((np.abs(spectra) ** 2).sum(axis=0) @ self._weights)
+        whole = samples[:, : steps * self._size].reshape(len(samples), steps, self._size)
+        self._powers.append((np.abs(np.fft.rfft(whole, norm="ortho")) ** 2).sum(axis=0) @ self._weights)
+        self._peaks.append(np.abs(whole).max(axis=0).reshape(steps, _PARTS, self._size // _PARTS).max(axis=2))
         self._held = samples[:, steps * self._size :]
 
     def powers(self) -> Doubles:
         return np.concatenate(self._powers)
+
+    def peaks(self) -> Doubles:
+        """(steps, parts of a step)."""
+        return np.concatenate(self._peaks)
 
 
 def integrated(powers: Doubles) -> float | None:
@@ -55,20 +63,31 @@ def integrated(powers: Doubles) -> float | None:
     return float(_OFFSET + 10 * np.log10(blocks[blocks > blocks.mean() * 10 ** (_RELATIVE_GATE / 10)].mean()))
 
 
-def levelling_gains(edit: Iterable[Blocks], forms: Sequence[Form], talkers: Flags, target: float) -> Doubles:
-    """The gains that make all talkers equally loud, and their mix `target` LUFS. Music keeps its balance with them."""
+def levelling_gains(
+    edit: Iterable[Blocks], forms: Sequence[Form], talkers: Flags, target: float, ceiling: float
+) -> Doubles:
+    """The gains that make all talkers equally loud, and their mix `target` LUFS behind a limiter at `ceiling`.
+
+    Music keeps its balance with the talkers.
+    """
     meters = [Meter(form) for form in forms]
     for blocks in edit:
         for meter, block in zip(meters, blocks, strict=True):
             meter.add(block)
-    channels = max(form.channels for form in forms)  # in the mix, a mono track sounds on all
-    measured = [meter.powers() * channels / form.channels for meter, form in zip(meters, forms, strict=True)]
-    powers = np.array([each[: min(map(len, measured))] for each in measured])
+    steps, channels = min(len(meter.powers()) for meter in meters), max(form.channels for form in forms)
+    copies = np.array([[channels / form.channels] for form in forms])  # in the mix, a mono track sounds on all
+    powers = np.array([meter.powers()[:steps] for meter in meters]) * copies
     own = {k: level for k in np.flatnonzero(talkers).tolist() if (level := integrated(powers[k])) is not None}
     if not own:
         return np.ones(len(forms))
-    gains_db = target - np.array([own.get(number, sum(own.values()) / len(own)) for number in range(len(forms))])
-    return 10 ** ((gains_db + target - (integrated(10 ** (gains_db / 10) @ powers) or target)) / 20)
+    gains = 10 ** ((target - np.array([own.get(k, sum(own.values()) / len(own)) for k in range(len(forms))])) / 20)
+    mixed = gains**2 @ powers
+    squares = sum((gain * meter.peaks()[:steps]) ** 2 for gain, meter in zip(gains, meters, strict=True))
+    common = 1.0  # on the power
+    for _ in range(_ROUNDS):
+        passed = np.minimum(common * squares, ceiling**2).sum(axis=1) / (np.sum(squares, axis=1) + 1e-30)
+        common *= 10 ** ((target - (integrated(mixed * passed) or target)) / 10)
+    return gains * np.sqrt(common)
 
 
 class Limiter:

@@ -127,7 +127,7 @@ class TrackFiles(SoundJob):
         tracks = [edit.tracks[number] for number in numbers]
         talkers = np.array([track.name not in played for _, track in tracks])
         alone = rendered(replace(edit.gated, floor=0), tracks, stage="Measuring the loudness")
-        gains = levelling_gains(alone, [track.form for track in tracks], talkers, self.loudness)
+        gains = levelling_gains(alone, [track.form for track in tracks], talkers, self.loudness, _LEVELLED_PEAK)
         return Mix(file, dict(zip(numbers, gains.tolist(), strict=True)), _LEVELLED_PEAK)
 
 

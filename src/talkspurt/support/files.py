@@ -151,15 +151,18 @@ def _identity(path: StrPath) -> object:
 
 
 def visible_files(
-    folder: Path, suffixes: Collection[str], *, below: bool = False, without: StrPath | None = None
+    folder: Path, suffixes: Collection[str] | None, *, below: bool = False, without: StrPath | None = None
 ) -> list[Path]:
-    """The files with these suffixes, in any letter case, in the folder and perhaps `below` it.
+    """The files with these suffixes, in any letter case, or else all, in the folder and perhaps `below` it.
 
     None is hidden, and none lies in a folder `without` further down.
     """
-    wanted, avoided = {suffix.lower() for suffix in suffixes}, {_identity(each) for each in (folder, without) if each}
+    wanted, avoided = (
+        {suffix.lower() for suffix in suffixes or ()},
+        {_identity(each) for each in (folder, without) if each},
+    )
     found = sorted(map(Path, _walk(os.fspath(folder), wanted, below, avoided)))
-    if not found:
+    if suffixes and not found:
         raise TalkspurtError(f"{folder}: holds no files that end in {', '.join(sorted(suffixes))}")
     return found
 
@@ -172,7 +175,7 @@ def _walk(folder: str, suffixes: set[str], below: bool, above: set[object]) -> I
         raise unreadable(folder, error) from error
     for entry in entries:
         if not entry.is_dir():
-            if os.path.splitext(entry.name)[1].lower() in suffixes:
+            if not suffixes or os.path.splitext(entry.name)[1].lower() in suffixes:
                 yield entry.path
         elif below and (identity := _identity(entry.path)) not in above:  # links may lead in a circle
             yield from _walk(entry.path, suffixes, below, above | {identity})

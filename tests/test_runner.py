@@ -1,7 +1,9 @@
-"""Many files: layout, failures, resuming, processes and a Dask cluster."""
+"""The runner: layout, failures, resuming, processes and a Dask cluster."""
 
+import contextvars
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -12,10 +14,12 @@ from functools import partial
 import numpy as np
 import pytest
 import soundfile
+import threadpoolctl
 
 import talkspurt
 from talkspurt import TalkspurtError
 from talkspurt.batch import pools
+from talkspurt.support import cores
 from tests.material import RATE
 
 
@@ -73,12 +77,17 @@ def test_a_rerun_does_only_what_has_changed(speech, tmp_path):
     (tmp_path / "out/b.json").unlink()
     write(tmp_path / "in", speech[:RATE], "c.wav")
     assert written() == ["b", "c"]
-    for options in ({"pad": 0.1}, {}, {"format": "csv"}, {"noise": tmp_path / "noise.wav"}):
+    with pytest.raises(TalkspurtError, match=r"a\.json: was changed.*--overwrite"):
+        written(pad=0.1)
+    assert (tmp_path / "out/a.json").read_text() == "corrected by hand"
+    assert written(overwrite=True) == ["a"]
+    for options in ({"pad": 0.1}, {}, {"format": "csv"}, {"method": "cnsc", "noise": tmp_path / "noise.wav"}):
         assert (len(written(**options)), written(**options)) == (3, [])
     write(tmp_path, np.random.default_rng(1).random(RATE) - 0.5, "noise.wav")
-    assert len(written(noise=tmp_path / "noise.wav")) == 3
-    (tmp_path / "out/.talkspurt-ledger").write_text("[1")
-    assert len(written()) == 3
+    assert len(written(method="cnsc", noise=tmp_path / "noise.wav")) == 3
+    for record in tmp_path.glob("out/.talkspurt/*"):
+        record.write_bytes(record.read_bytes()[:-5])
+    assert len(written(method="cnsc", noise=tmp_path / "noise.wav")) == 3
 
 
 @pytest.mark.parametrize("options", [{"jobs": 0}, {"threshold": 3}, {"method": "magic"}, {"format": "pdf"}])
@@ -99,8 +108,9 @@ def test_a_rerun_after_a_kill_skips_what_was_finished(many, command, tmp_path, n
         assert b"Traceback" not in process.stderr.read()  # which ends once the workers have gone too
     finished = results(tmp_path / "out")
     assert len(finished) < 200
-    assert f"{len(finished)} finished earlier" in command("detect", many, "-o", "out", "--jobs", 2).stderr
-    assert results(tmp_path / "out").items() >= finished.items()
+    skipped = re.search(r"(\d+) finished earlier", command("detect", many, "-o", "out", "--jobs", 2).stderr)
+    # Each of the two workers may have been killed between writing a result and noting that it had finished.
+    assert len(finished) - 2 <= int(skipped[1]) == len(results(tmp_path / "out").items() & finished.items())
     assert {len(talkspurt.read(path).segments) for path in tmp_path.glob("out/*.json")} == {
         len(talkspurt.detect(many / "0.wav").segments)
     }
@@ -153,3 +163,37 @@ def test_a_cluster_survives_the_loss_of_a_worker(many, tmp_path):
     assert (job.returncode, len(results(tmp_path / "out"))) == (1, 200)
     assert messages.startswith("200 results written to out, 1 failed:")
     assert talkspurt.read(tmp_path / "out/7.json").tracks[0].file == "in/7.wav"
+
+
+def test_a_scheduler_without_talkspurt_is_one_line(command, speech, tmp_path):
+    write(tmp_path, speech, "in/a.wav")
+    code = (
+        "import sys; sys.modules['talkspurt'] = None; from distributed import LocalCluster; "
+        "cluster = LocalCluster(n_workers=1, processes=False, protocol='tcp', host='127.0.0.1', "
+        "dashboard_address='127.0.0.1:0'); print(cluster.scheduler_address, flush=True); sys.stdin.read()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", code], text=True, **pipes) as cluster:
+        run = command("detect", "in", "-o", "out", "--scheduler", cluster.stdout.readline().strip())
+        cluster.kill()
+    assert (run.returncode, run.stderr.count("\n"), "need talkspurt installed" in run.stderr) == (1, 1, True)
+
+
+def test_blas_gets_its_threads_back_after_calls_from_several_threads():
+    def threads():
+        return {each["num_threads"] for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas"}
+
+    first, second = contextvars.Context(), contextvars.Context()  # as each thread has its own
+    one, other = cores.using_cores(1), cores.using_cores(1)
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        first.run(one.__enter__)
+        second.run(other.__enter__)
+        first.run(one.__exit__, None, None, None)
+        assert 1 in threads()
+        second.run(other.__exit__, None, None, None)
+        assert threads() == {2}
+
+
+def test_a_containers_quota_limits_the_cores(monkeypatch):
+    monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda _: 1)
+    assert cores.usable_cores(None) == cores.usable_cores(8) == 1
