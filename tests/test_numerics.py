@@ -13,10 +13,10 @@ from talkspurt.maths.linkage import average_linkage, clusters_after
 from talkspurt.maths.unmixing import unmix
 from talkspurt.recording.alignment import onsets
 from talkspurt.recording.frames import analyse
-from talkspurt.speakers.cells import Cells
-from talkspurt.speakers.likeness import _distances
-from talkspurt.speakers.signatures import measure
-from talkspurt.speakers.survey import survey
+from talkspurt.speakers.step1_survey import survey
+from talkspurt.speakers.step2_signatures.cells import Cells
+from talkspurt.speakers.step2_signatures.sums import measure
+from talkspurt.speakers.step3_grouping.features import distances
 from talkspurt.speech.mixtures import noise_gain, speech_spans
 from talkspurt.speech.network.features import speech_features
 from tests import material
@@ -112,7 +112,7 @@ def test_weighted_distances(rng):
     for first, second in np.ndindex(6, 6):
         both = weights[first] * weights[second]
         plain = np.sqrt((both @ (values[first] - values[second]) ** 2 + 0.02) / (both.sum() + 0.02))
-        assert _distances(values, weights)[0][first, second] == pytest.approx(plain, abs=1e-3)
+        assert distances(values, weights)[0][first, second] == pytest.approx(plain, abs=1e-3)
 
 
 def test_signatures_are_sums_over_frames(frames, rng):

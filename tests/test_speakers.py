@@ -7,8 +7,10 @@ import soxr
 
 import talkspurt
 from talkspurt import TalkspurtError
-from talkspurt.speakers import network, pieces, talkers
 from talkspurt.speakers.naming import nearest_tracks
+from talkspurt.speakers.step2_signatures import pieces
+from talkspurt.speakers.step3_grouping import talkers
+from talkspurt.speakers.step5_decision import network
 from tests import material
 from tests.material import RATE, assert_same_segments, encode
 
@@ -159,6 +161,16 @@ def test_long_recordings_are_linked_section_by_section(monkeypatch):
 def test_joins_between_blocks_do_not_show(three, monkeypatch):
     monkeypatch.setattr(network, "_WINDOW", 256)
     np.testing.assert_allclose(detect(three[0]).probabilities, three[2].probabilities, atol=1e-4)
+
+
+def test_the_number_of_threads_changes_nothing(monkeypatch):
+    monkeypatch.setattr("loky.cpu_count", lambda: 4)
+    monkeypatch.setattr(pieces, "SECTION", 40)
+    monkeypatch.setattr("talkspurt.speech.network.detector.window_size", lambda _: 1024)
+    tracks = material.room()[0]
+    one, four = (detect([tracks[0], tracks[1, RATE:], tracks[2]], threads=threads) for threads in (1, 4))
+    np.testing.assert_array_equal(one.probabilities, four.probabilities)
+    assert one.tracks == four.tracks
 
 
 def test_files_of_mixed_formats_rates_and_lengths(three, tmp_path):

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from talkspurt.audio.spectra import FRAME_STEP
-from talkspurt.speakers.likeness import grouping_inputs
-from talkspurt.speakers.pieces import sections
-from talkspurt.speakers.signatures import Signatures
+from talkspurt.speakers.step2_signatures.pieces import sections
+from talkspurt.speakers.step2_signatures.sums import Signatures
+from talkspurt.speakers.step3_grouping.features import grouping_inputs
 from training.corpus import Corpus
 from training.rooms.setup import random_setup
 from training.rooms.views import View, views

@@ -7,7 +7,7 @@ other: attention pools signatures that seem to share a talker, and the pooled st
 import torch
 from torch import Tensor, nn
 
-from talkspurt.speakers.likeness import PAIR_FEATURES, TRACK_FEATURES
+from talkspurt.speakers.step3_grouping.features import PAIR_FEATURES, TRACK_FEATURES
 
 WIDTH = 64  # per signature and track
 PAIR_WIDTH = 16

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from talkspurt.speakers.likeness import PAIR_FEATURES, TRACK_FEATURES
+from talkspurt.speakers.step3_grouping.features import PAIR_FEATURES, TRACK_FEATURES
 from training.gradients import Batch
 from training.grouping.examples import examples
 from training.grouping.network import GroupingNetwork

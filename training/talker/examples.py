@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.optimize import linear_sum_assignment
 
-from talkspurt.speakers.evidence import evidence
-from talkspurt.speakers.talkers import Talkers, find_talkers
+from talkspurt.speakers.step3_grouping.talkers import Talkers, find_talkers
+from talkspurt.speakers.step5_decision.evidence import evidence
 from training.corpus import Corpus
 from training.rooms.setup import ordinary_setup, random_setup
 from training.rooms.views import View, views

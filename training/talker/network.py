@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from talkspurt.speakers.evidence import PLANES
-from talkspurt.speakers.survey import COARSE
+from talkspurt.speakers.step1_survey import COARSE
+from talkspurt.speakers.step5_decision.evidence import PLANES
 from training.layers import FrameLogits, Residual, convolution, slow_branch
 
 WIDTH = 96

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from talkspurt.speakers.evidence import PLANES, STRIDE
-from talkspurt.speakers.survey import COARSE
+from talkspurt.speakers.step1_survey import COARSE
+from talkspurt.speakers.step5_decision.evidence import PLANES, STRIDE
 from training.gradients import Batch
 from training.loop import Recipe
 from training.talker.examples import FRAMES, STEPS, examples

@@ -10,6 +10,7 @@ from talkspurt.audio.spectra import BANDS, band_powers, stream_spectra
 from talkspurt.audio.windows import overlapping
 from talkspurt.speech.network import detector
 from talkspurt.support.arrays import Complexes, Floats
+from talkspurt.support.cores import mapped
 
 PHASE_BINS = slice(4, 100)  # 125 Hz to 3.1 kHz; higher up, a turn of the head scrambles the phase
 PHASES = PHASE_BINS.stop - PHASE_BINS.start
@@ -49,10 +50,19 @@ def analyse(blocks: Iterable[Floats], tracks: int, outline: Outline | None = Non
                 outline.add(powers)
             yield powers
 
-    for window, kept in overlapping(bands(), detector.window_size(tracks), detector.CONTEXT):
-        records = np.empty((tracks, kept.stop - kept.start), FRAME)
-        records["levels"] = np.rint(np.log(window[:, kept] + np.float32(_FAINTEST)) * LEVEL_STEPS)
-        records["speech"] = detector.probabilities(window, kept, faint=True)
-        records["phases"], ahead = np.split(np.concatenate(phases, axis=1), [records.shape[1]], axis=1)
-        phases[:] = [ahead]
-        yield records
+    def windows() -> Iterator[tuple[Floats, slice, np.ndarray]]:
+        for powers, kept in overlapping(bands(), detector.window_size(tracks), detector.CONTEXT):
+            own, later = np.split(np.concatenate(phases, axis=1), [kept.stop - kept.start], axis=1)
+            phases[:] = [later]
+            yield powers, kept, own
+
+    return mapped(lambda window: _records(*window), windows())
+
+
+def _records(powers: Floats, kept: slice, phases: np.ndarray) -> np.ndarray:
+    """The records of the `kept` frames, whose `phases` are given."""
+    records = np.empty(phases.shape[:2], FRAME)
+    records["levels"] = np.rint(np.log(powers[:, kept] + np.float32(_FAINTEST)) * LEVEL_STEPS)
+    records["speech"] = detector.probabilities(powers, kept, faint=True)
+    records["phases"] = phases
+    return records

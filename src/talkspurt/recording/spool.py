@@ -1,6 +1,7 @@
 """Frames kept for later passes, and read on another recorder's clock."""
 
 from collections.abc import Iterable, Sequence
+from threading import Lock
 from typing import IO
 
 import numpy as np
@@ -15,10 +16,10 @@ _BYTES = np.dtype((np.void, FRAME.itemsize))  # NumPy copies these whole, and re
 
 
 class Spool:
-    """One recorder's frames in a temporary file, at 51 MB for an hour of one track."""
+    """One recorder's frames in a temporary file, at 51 MB for an hour of one track. Any thread may read them."""
 
     def __init__(self, chunks: Iterable[np.ndarray], tracks: int, file: IO[bytes]) -> None:
-        self._file, length = file, 0
+        self._file, self._reading, length = file, Lock(), 0
         for chunk in chunks:
             try:
                 file.write(chunk.view(_BYTES).T.tobytes())
@@ -30,8 +31,10 @@ class Spool:
 
     def read(self, start: int, stop: int) -> np.ndarray:
         size = self.shape[0] * FRAME.itemsize
-        self._file.seek(start * size)
-        return np.frombuffer(self._file.read((stop - start) * size), FRAME).reshape(-1, self.shape[0]).T
+        with self._reading:
+            self._file.seek(start * size)
+            content = self._file.read((stop - start) * size)
+        return np.frombuffer(content, FRAME).reshape(-1, self.shape[0]).T
 
 
 class Aligned:

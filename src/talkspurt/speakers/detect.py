@@ -21,9 +21,9 @@ from talkspurt.results.result import Result
 from talkspurt.results.sources import Sources, Track
 from talkspurt.speakers import naming, nica
 from talkspurt.speakers.methods import NETWORK_RULES, NICA_METHODS, SPEAKER_METHODS
-from talkspurt.speakers.network import talker_probabilities
-from talkspurt.speakers.survey import Survey, survey
-from talkspurt.speakers.talkers import count_talkers
+from talkspurt.speakers.step1_survey import Survey, survey
+from talkspurt.speakers.step3_grouping.talkers import count_talkers
+from talkspurt.speakers.step5_decision.network import talker_probabilities
 from talkspurt.support.arrays import Floats
 from talkspurt.support.cores import using_cores
 from talkspurt.support.errors import TalkspurtError

@@ -4,7 +4,7 @@ import numpy as np
 
 from talkspurt.audio.spectra import MEL_FILTERS
 from talkspurt.recording.frames import PHASE_BINS, PHASORS
-from talkspurt.speakers.survey import COARSE, DEPTH, Survey, coarse_levels
+from talkspurt.speakers.step1_survey import COARSE, DEPTH, Survey, coarse_levels
 from talkspurt.support.arrays import Floats
 
 # (PHASES, COARSE) weights of each phase bin in each band, and the band that each bin mostly belongs to

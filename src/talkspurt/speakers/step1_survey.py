@@ -1,18 +1,22 @@
-"""A first look at the tracks: which are of use, how loud each is, its noise floor, and its neighbours.
+"""Step 1: look at the tracks. Which are of use, how loud each is, its noise floor, and its neighbours.
 
 Levels are natural logs of power, in COARSE bands, less the track's usual level. So gain drops out here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from talkspurt.audio.spectra import BANDS
+from talkspurt.maths.sliding import local_sum
 from talkspurt.recording.frames import LEVEL_STEPS, PHASORS, Frames
 from talkspurt.support import progress
 from talkspurt.support.arrays import Floats, Integers
+from talkspurt.support.cores import mapped
 
+T = TypeVar("T")
 BLOCK = 512  # frames (8 s) that share one noise floor and one set of signatures
 COARSE = BANDS // 2
 DEPTH = 12.0  # 52 dB below a band's usual level, everything counts as silence
@@ -37,12 +41,17 @@ class Survey:
     copies: Integers  # live tracks left out because they repeat another
 
 
-def blocks(frames: Frames, stage: str) -> Iterator[tuple[int, np.ndarray]]:
-    """The number and records of each block."""
+def each_block(work: Callable[[int, np.ndarray], T], frames: Frames, stage: str) -> Iterator[T]:
+    """`work(number, records)` for each block in turn. Blocks may be worked on side by side."""
     length = frames.shape[1]
-    for number, start in enumerate(range(0, length, BLOCK)):
-        progress.report(stage, start, length)
-        yield number, frames.read(start, min(start + BLOCK, length))
+    numbers = range(-(-length // BLOCK))
+    for number, result in enumerate(mapped(lambda number: work(number, _read_block(frames, number)), numbers)):
+        progress.report(stage, number * BLOCK, length)
+        yield result
+
+
+def _read_block(frames: Frames, number: int) -> np.ndarray:
+    return frames.read(number * BLOCK, min((number + 1) * BLOCK, frames.shape[1]))
 
 
 def coarse_levels(records: np.ndarray) -> Floats:
@@ -53,18 +62,14 @@ def coarse_levels(records: np.ndarray) -> Floats:
 
 def survey(frames: Frames) -> Survey:
     """Look through the whole recording once."""
-    count, length = frames.shape
+    count = frames.shape[0]
     amplitudes, weights, spoken = np.zeros((count, COARSE)), np.zeros(count), np.zeros(count)
     floors = []
-    for _, records in blocks(frames, "Surveying tracks"):
-        levels, speech = coarse_levels(records), records["speech"].astype(np.float32)
-        spoken += (speech > 0.5).sum(axis=1)
-        speech *= speech
-        amplitudes += (speech[:, None] @ np.exp(levels / 2))[:, 0]
-        weights += speech.sum(axis=1)
-        smoothed = levels[:, : levels.shape[1] // 4 * 4].reshape(count, -1, 4, COARSE).sum(axis=2) / 4
-        smoothed = np.sort(smoothed if smoothed.size else levels, axis=1)
-        floors.append(smoothed[:, smoothed.shape[1] // 10])
+    for block in each_block(_measure, frames, "Surveying tracks"):
+        amplitudes += block.amplitudes
+        weights += block.weights
+        spoken += block.spoken
+        floors.append(block.floor)
 
     live = np.flatnonzero(spoken >= _LEAST_SPEECH)
     powers = (amplitudes[live] / weights[live, None]) ** 2
@@ -74,13 +79,31 @@ def survey(frames: Frames) -> Survey:
     floor = np.minimum(own, np.minimum(beside[2:], beside[:-2]) + _FLOOR_RISE)
 
     numbers = np.unique(np.linspace(0, len(floors) - 1, _SAMPLED_BLOCKS).astype(int))
-    likeness, same = _compare(
-        [frames.read(number * BLOCK, min((number + 1) * BLOCK, length))[live, ::4] for number in numbers], usual
-    )
+    likeness, same = _compare([_read_block(frames, number)[live, ::4] for number in numbers], usual)
     original = same.argmax(axis=1) if len(live) else live
     kept = np.flatnonzero(original == np.arange(len(live)))
     copies = np.delete(live, kept)
     return Survey(live[kept], usual[kept], floor[:, kept], _neighbours(likeness[np.ix_(kept, kept)]), copies)
+
+
+class _Measures(NamedTuple):
+    """Of each track in one block."""
+
+    amplitudes: Floats  # (tracks, COARSE), summed with the weights below
+    weights: Floats  # the frames' squared probabilities of speech, summed
+    spoken: Integers  # frames of speech
+    floor: Floats  # (tracks, COARSE) level
+
+
+def _measure(_: int, records: np.ndarray) -> _Measures:
+    levels, speech = coarse_levels(records), records["speech"].astype(np.float32)
+    weights = speech * speech
+    smoothed = levels[:, : levels.shape[1] // 4 * 4].reshape(len(levels), -1, 4, COARSE).sum(axis=2) / 4
+    smoothed = np.sort(smoothed if smoothed.size else levels, axis=1)
+    floor = smoothed[:, smoothed.shape[1] // 10].copy()  # a view would keep the whole block alive
+    return _Measures(
+        (weights[:, None] @ np.exp(levels / 2))[:, 0], weights.sum(axis=1), (speech > 0.5).sum(axis=1), floor
+    )
 
 
 def _compare(samples: list[np.ndarray], usual: Floats) -> tuple[np.ndarray, np.ndarray]:
@@ -103,7 +126,7 @@ def _compare(samples: list[np.ndarray], usual: Floats) -> tuple[np.ndarray, np.n
         turns = PHASORS[records["phases"][first] - records["phases"][second]]
         strong = loud[first].max(axis=1) > -1
         same[second, first] = (
-            np.convolve(apart, np.ones(8) / 8).max() < _SAME_LEVELS
+            local_sum(apart, 4).max() / 9 < _SAME_LEVELS
             and strong.any()
             and np.abs(turns[strong].mean(axis=0)).mean() > _SAME_PHASES
         )

@@ -5,25 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from talkspurt.recording.frames import Frames
-from talkspurt.speakers.grouping import group
-from talkspurt.speakers.pieces import SECTION, Pieces, sections
-from talkspurt.speakers.signatures import Signatures, stacked
-from talkspurt.speakers.survey import BLOCK, Survey
+from talkspurt.speakers.step1_survey import BLOCK, Survey
+from talkspurt.speakers.step2_signatures.pieces import SECTION, Pieces, sections
+from talkspurt.speakers.step2_signatures.sums import Signatures, stacked
+from talkspurt.speakers.step3_grouping.groups import group
 from talkspurt.support.arrays import Floats, Integers
+from talkspurt.support.cores import mapped
 
 _LEAST_EVIDENCE = 10  # frames that make a talker of a group
 _FADING = 0.3  # a block's weight in the signatures of the next one
+_REACH = 6  # blocks on each side, beyond which that weight is too small to matter
 _LASTING = 60  # frames' weight of a talker's overall signature in every block's
 
 
 @dataclass(frozen=True)
 class Talkers:
-    """`strands` holds a signature for each block in which a talker was heard alone."""
+    """The talkers' signatures, over the whole recording and block by block, and the pieces in which they speak."""
 
     overall: Signatures  # one row per talker
-    strands: Signatures
-    strand_blocks: Integers
-    strand_owners: Floats  # (talkers, strands) weights
+    local: Signatures  # one row for each talker and block in which they were heard alone
+    local_blocks: Integers  # (rows,) in rising order
+    local_owners: Floats  # (talkers, rows) weights
     spans: Integers  # (pieces, 2) frames
     likely: Floats  # (talkers, pieces) chance that the talker speaks in the piece
 
@@ -32,10 +34,10 @@ class Talkers:
 
     def around(self, block: int) -> Signatures:
         """Each talker's signature at about this time: heads move, gains ride, and edits change both."""
-        near = slice(*np.searchsorted(self.strand_blocks, [block - 6, block + 7]))
-        local = self.strand_owners[:, near] * _FADING ** np.abs(self.strand_blocks[near] - block)
+        near = slice(*np.searchsorted(self.local_blocks, [block - _REACH, block + _REACH + 1]))
+        fading = self.local_owners[:, near] * _FADING ** np.abs(self.local_blocks[near] - block)
         lasting = np.diag(np.minimum(_LASTING / (self.overall.frames + 1e-6), 0.3))
-        return stacked([self.strands.rows(near), self.overall]).mixed(np.hstack([local, lasting]))
+        return stacked([self.local.rows(near), self.overall]).mixed(np.hstack([fading, lasting]))
 
     def likely_at(self, start: int, stop: int) -> Floats:
         """(talkers, frames) chances from the grouping, and 0 outside the pieces."""
@@ -50,22 +52,25 @@ def find_talkers(frames: Frames, survey: Survey, count: int | None) -> Talkers |
     """The talkers, `count` of them if so many can be told apart; None if nobody speaks."""
     if len(survey.tracks) < 2:
         return None
-    found = []
-    for pieces, alone in sections(frames, survey):
+
+    def in_section(section: tuple[Pieces, bool]) -> Talkers:
+        pieces, alone = section
         if alone:
             return _in_section(pieces, survey.pairs, _LEAST_EVIDENCE, count)
-        found.append(_in_section(pieces, survey.pairs, _LEAST_EVIDENCE / 2, None))  # the linking judges again
-    if not found:
-        return None
+        return _in_section(pieces, survey.pairs, _LEAST_EVIDENCE / 2, None)  # the linking judges again
+
+    found = list(mapped(in_section, sections(frames, survey)))
+    if len(found) <= 1:
+        return found[0] if found else None
     candidates = stacked([section.overall for section in found])
     members, belongs = _linked(candidates, survey.pairs, count)
     ends = np.cumsum([len(section) for section in found])[:-1]
     parts = list(zip(found, np.split(members, ends, axis=1), np.split(belongs, ends, axis=1), strict=True))
     return Talkers(
         overall=candidates.mixed(members),
-        strands=stacked([section.strands for section in found]),
-        strand_blocks=np.concatenate([section.strand_blocks for section in found]),
-        strand_owners=np.hstack([weights @ section.strand_owners for section, weights, _ in parts]),
+        local=stacked([section.local for section in found]),
+        local_blocks=np.concatenate([section.local_blocks for section in found]),
+        local_owners=np.hstack([weights @ section.local_owners for section, weights, _ in parts]),
         spans=np.concatenate([section.spans for section in found]),
         likely=np.minimum(np.hstack([shares @ section.likely for section, _, shares in parts]), 1),
     )
@@ -81,12 +86,12 @@ def _in_section(pieces: Pieces, pairs: Integers, least: float, count: int | None
     signatures = pieces.signatures._replace(nearest=groups.nearest * pieces.signatures.frames[:, None])
     blocks = pieces.spans[:, 0] // BLOCK
     owners, rows = np.nonzero(groups.members)
-    strand_blocks, strand_talkers = np.unique(np.stack([blocks[rows], owners]), axis=1)
+    local_blocks, local_talkers = np.unique(np.stack([blocks[rows], owners]), axis=1)
     return Talkers(
         overall=signatures.mixed(groups.members),
-        strands=signatures.mixed(groups.members[strand_talkers] * (blocks == strand_blocks[:, None])),
-        strand_blocks=strand_blocks,
-        strand_owners=np.eye(len(groups.members), dtype=np.float32)[:, strand_talkers],
+        local=signatures.mixed(groups.members[local_talkers] * (blocks == local_blocks[:, None])),
+        local_blocks=local_blocks,
+        local_owners=np.eye(len(groups.members), dtype=np.float32)[:, local_talkers],
         spans=pieces.spans,
         likely=groups.likely,
     )

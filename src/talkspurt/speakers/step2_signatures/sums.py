@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talkspurt.speakers.cells import Cells
-from talkspurt.support.arrays import Floats
+from talkspurt.speakers.step2_signatures.cells import BAND_OF_BIN, Cells
+from talkspurt.support.arrays import Complexes, Floats
 
 
 class Signatures(NamedTuple):
@@ -40,6 +40,18 @@ class Signatures(NamedTuple):
     def mean(self, sums: Floats) -> Floats:
         """One of the (rows, tracks, COARSE) fields, as means over the cells."""
         return sums / (self.cells[:, None] + np.float32(1e-3))
+
+    def per_frame(self, sums: Floats) -> Floats:
+        """One of the (rows, tracks) fields, as means over the frames."""
+        return sums / (self.frames[:, None] + np.float32(1e-6))
+
+    def middles(self) -> Floats:
+        """Each row's mean frame number."""
+        return self.times / (self.frames + np.float32(1e-6))
+
+    def phases(self) -> Complexes:
+        """(rows, pairs, PHASES) mean phase differences; the size of each is how steady it was."""
+        return np.asarray(self.cross.view(np.complex64) / (self.both.take(BAND_OF_BIN, axis=2) + np.float32(1)))
 
 
 def stacked(parts: Sequence[Signatures]) -> Signatures:

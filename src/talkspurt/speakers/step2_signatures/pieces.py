@@ -1,15 +1,16 @@
 """Speech cut into pieces that are short enough to have, mostly, one talker each."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from talkspurt.labels.spans import true_runs
 from talkspurt.recording.frames import Frames
-from talkspurt.speakers.cells import Cells
-from talkspurt.speakers.signatures import Signatures, measure, stacked
-from talkspurt.speakers.survey import BLOCK, Survey, blocks
+from talkspurt.speakers.step1_survey import BLOCK, Survey, each_block
+from talkspurt.speakers.step2_signatures.cells import Cells
+from talkspurt.speakers.step2_signatures.sums import Signatures, measure, stacked
 from talkspurt.support.arrays import Floats, Integers
 
 _LENGTH = 26  # frames (0.4 s): about one short reply
@@ -30,13 +31,8 @@ def sections(frames: Frames, survey: Survey) -> Iterator[tuple[Pieces, bool]]:
     The last two runs are equally long, so that none is tiny.
     """
     held: list[Pieces] = []
-    for number, records in blocks(frames, "Learning signatures"):
-        spans = _cut(records["speech"][survey.tracks].astype(np.float32).max(axis=0))
-        if len(spans):
-            positions = np.arange(records.shape[1])
-            inside = (positions >= spans[:, :1]) & (positions < spans[:, 1:])
-            signatures = measure(Cells(records, survey, number), inside.astype(np.float32), number * BLOCK)
-            held.append(Pieces(spans + number * BLOCK, signatures))
+    for found in filter(None, each_block(partial(_in_block, survey), frames, "Learning signatures")):
+        held.append(found)
         while sum(len(pieces.spans) for pieces in held) > 2 * SECTION:
             section, rest = _split(held, SECTION)
             held = [rest]
@@ -48,12 +44,21 @@ def sections(frames: Frames, survey: Survey) -> Iterator[tuple[Pieces, bool]]:
         yield _split(held, count)[0], True
 
 
+def _in_block(survey: Survey, number: int, records: np.ndarray) -> Pieces | None:
+    spans = _cut(records["speech"][survey.tracks].astype(np.float32).max(axis=0))
+    if not len(spans):
+        return None
+    positions = np.arange(records.shape[1])
+    inside = (positions >= spans[:, :1]) & (positions < spans[:, 1:])
+    signatures = measure(Cells(records, survey, number), inside.astype(np.float32), number * BLOCK)
+    return Pieces(spans + number * BLOCK, signatures)
+
+
 def _split(held: list[Pieces], count: int) -> tuple[Pieces, Pieces]:
     spans = np.concatenate([pieces.spans for pieces in held])
     signatures = stacked([pieces.signatures for pieces in held])
-    return Pieces(spans[:count], signatures.rows(slice(count))), Pieces(
-        spans[count:], signatures.rows(slice(count, None))
-    )
+    first, rest = slice(count), slice(count, None)
+    return Pieces(spans[first], signatures.rows(first)), Pieces(spans[rest], signatures.rows(rest))
 
 
 def _cut(speech: Floats) -> Integers:
