@@ -32,10 +32,12 @@ MANY = "jobs scheduler overwrite"
         (cli.speakers.speakers, "detect_speakers", f"output format plot multitrack statistics {MANY}", "sample_rate"),
         (cli.listen.listen, "Stream", "sample_rate channels encoding microphone device", "sample_rate"),
         (cli.editing.split, "split", "jobs scheduler", "sample_rate"),
-        (cli.editing.gate, "gate", "multitrack jobs scheduler", "sample_rate"),
+        (cli.tracks.gate, "gate", "multitrack jobs scheduler", "sample_rate"),
+        (cli.tracks.separate, "separate", "multitrack jobs scheduler", "sample_rate"),
         (cli.editing.redact, "redact", f"removed format suffix {MANY}", "sample_rate"),
         (cli.report.report, "report", f"statistics each {MANY}", "sample_rate"),
         (cli.train.train, "train", "output", ""),
+        (cli.tune.tune, "tune", "", ""),
     ],
 )
 def test_commands_have_the_options_of_the_library(command, function, only_command, only_library):

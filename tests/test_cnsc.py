@@ -43,7 +43,7 @@ def error(labels, audio, **options):
 )
 def test_finds_speech_with_a_sample_and_without(scene, options, limit):
     audio, labels, sample = scene
-    assert error(labels, audio, noise=sample, **options) < limit
+    assert error(labels, audio, noise=sample, **{"method": "cnsc"} | options) < limit
     assert error(labels, audio, method="cnsc", **options) < limit
 
 
@@ -73,7 +73,7 @@ def test_silence_and_scraps(method, speech):
 def test_the_samples_gain_and_form_do_not_matter(scene, tmp_path):
     audio, _, sample = scene
     soundfile.write(tmp_path / "noise.wav", sample / 50, RATE, subtype="FLOAT")
-    one, two = (talkspurt.detect(audio, sample_rate=RATE, noise=each) for each in (sample, tmp_path / "noise.wav"))
+    one, two = (talkspurt.detect(audio, sample_rate=RATE, method="cnsc", noise=each) for each in (sample, tmp_path / "noise.wav"))
     np.testing.assert_allclose(one.probabilities, two.probabilities, atol=0.02)
 
 
@@ -99,7 +99,7 @@ def test_memory_does_not_grow_with_the_file(speech, tmp_path):
 @pytest.mark.parametrize(("sample", "cause"), [(np.ones(1000), "too short"), (np.zeros(3 * RATE), "silent")])
 def test_a_useless_sample(speech, sample, cause):
     with pytest.raises(TalkspurtError, match=f"noise: the noise sample is {cause}"):
-        talkspurt.detect(speech, sample_rate=RATE, noise=sample)
+        talkspurt.detect(speech, sample_rate=RATE, method="cnsc", noise=sample)
 
 
 def test_options_of_another_method(speech, caplog):

@@ -25,10 +25,13 @@ if TYPE_CHECKING:
     from talkspurt.jobs.report import report as report
     from talkspurt.jobs.report import report_files as report_files
     from talkspurt.jobs.samples import load_audio as load_audio
+    from talkspurt.jobs.separate import separate as separate
+    from talkspurt.jobs.separate import separate_files as separate_files
     from talkspurt.jobs.speakers import detect_speakers as detect_speakers
     from talkspurt.jobs.speakers import speakers_files as speakers_files
     from talkspurt.jobs.split import split as split
     from talkspurt.jobs.split import split_files as split_files
+    from talkspurt.jobs.tune import tune as tune
     from talkspurt.labels.rules import SegmentRules as SegmentRules
     from talkspurt.labels.scoring import Score as Score
     from talkspurt.labels.segments import Line as Line
@@ -54,8 +57,10 @@ else:
         "jobs.redact": "redact redact_files",
         "jobs.report": "report report_files",
         "jobs.samples": "load_audio",
+        "jobs.separate": "separate separate_files",
         "jobs.speakers": "detect_speakers speakers_files",
         "jobs.split": "split split_files",
+        "jobs.tune": "tune",
         "labels.rules": "SegmentRules",
         "labels.scoring": "Score",
         "labels.segments": "Line Segment Word",

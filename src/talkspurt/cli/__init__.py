@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from talkspurt import TalkspurtError, __version__
-from talkspurt.cli import demo, detect, editing, listen, report, score, speakers, terminal, train
+from talkspurt.cli import demo, detect, editing, listen, report, score, speakers, terminal, tracks, train, tune
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
@@ -18,11 +18,13 @@ for _command in (
     speakers.speakers,
     listen.listen,
     editing.split,
-    editing.gate,
+    tracks.gate,
+    tracks.separate,
     editing.redact,
     report.report,
     report.statistics,
     score.score,
+    tune.tune,
     train.train,
     demo.demo,
 ):

@@ -23,9 +23,7 @@ def detect(
     format: options.Format = None,
     plot: options.Plot = None,
     method: Annotated[str | None, Option(help=f"One of {', '.join(SPEECH_METHODS)}; the first by default.")] = None,
-    noise: Annotated[
-        Path | None, Option(help="A speech-free sample of the noise. Selects cnsc.", readable=False)
-    ] = None,
+    noise: Annotated[Path | None, Option(help="A speech-free sample of the noise.", readable=False)] = None,
     model: Annotated[Path | None, Option(help="A model from `talkspurt train`. Selects cnsc.", readable=False)] = None,
     viterbi: Annotated[
         bool, Option("--viterbi", help="Take the likeliest path, not posteriors. Selects cnsc.")

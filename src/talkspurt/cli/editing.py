@@ -1,4 +1,4 @@
-"""talkspurt split, gate and redact."""
+"""talkspurt split and redact."""
 
 import os
 from pathlib import Path
@@ -10,7 +10,6 @@ import talkspurt
 from talkspurt.cli import folders, options, results, terminal
 from talkspurt.editing import defaults
 from talkspurt.labels.rules import SegmentRules
-from talkspurt.speakers.methods import NETWORK_RULES
 from talkspurt.support.timecode import timecode
 
 Recordings = Annotated[list[Path], Argument(help="Audio or video files, JSON results, or folders.", readable=False)]
@@ -22,6 +21,7 @@ def split(
     audio: Recordings,
     output: Annotated[Path, Option("--output", "-o", help="A folder; or an audio file's name, which implies --join.")],
     labels: options.Labels = None,
+    tiers: options.Tiers = None,
     join: Annotated[bool, Option("--join", help="Write one file with the pauses removed.")] = False,
     suffix: options.Suffix = None,
     resample: Annotated[int | None, Option(help="The clips' rate in hertz. By default it is the source's.")] = None,
@@ -47,47 +47,13 @@ def split(
     terminal.inform(written if clips else "No speech was found, so the manifest is empty and there is no audio")
 
 
-@options.rule_options(NETWORK_RULES, "threshold")
-def gate(
-    audio: options.Tracks,
-    output: Annotated[Path, Option("--output", "-o", help="The folder for the gated tracks.")],
-    labels: options.Labels = None,
-    depth: Annotated[float, Option(help="Decibels to turn down by; inf mutes.")] = defaults.GATE_DEPTH_DB,
-    fade: Annotated[float, Option(help="Seconds that a track takes to open or close.")] = defaults.GATE_FADE,
-    pad: Annotated[
-        float, Option(help="Seconds left open around speech, while nobody else speaks.")
-    ] = defaults.GATE_PAD,
-    max_pause: options.MaxPause = None,
-    mix: options.Mix = False,
-    loudness: options.Loudness = None,
-    suffix: options.Suffix = None,
-    speakers: options.Speakers = None,
-    names: options.Names = None,
-    align: options.Align = True,
-    multitrack: options.Multitrack = False,
-    salvage: options.Salvage = False,
-    threads: options.Threads = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    overwrite: options.Overwrite = False,
-    **rules: float | None,
-) -> None:
-    """Turn each track down wherever its own talker is silent."""
-    settings = options.passed_on(locals(), "multitrack jobs scheduler")
-    if folders.several_conversations(audio, multitrack) or scheduler is not None:
-        settings |= {"multitrack": multitrack, "jobs": jobs, "scheduler": scheduler}
-        folders.run(talkspurt.gate_files, audio, output, "conversation", **settings)
-    with terminal.progress_bar():
-        files = talkspurt.gate(audio, output, **settings)
-    terminal.inform(f"{', '.join(file.name for file in files)} written to {output}")
-
-
 def redact(
     audio: Recordings,
     output: Annotated[
         Path, Option("--output", "-o", help="The audio file to write, whose suffix picks the format; or a folder.")
     ],
     labels: options.Labels = None,
+    tiers: options.Tiers = None,
     removed: Annotated[Path | None, Option(help="Save the list of what was removed as this label file.")] = None,
     format: Annotated[
         str | None, Option(help="The list's format. Without --removed it goes to standard output.")

@@ -21,6 +21,7 @@ Labels = Annotated[
     Path | None,
     Option(help="A corrected label file in place of detection; for many recordings, a folder.", readable=False),
 ]
+Tiers = Annotated[list[str] | None, Option(help="The tiers or speakers to read from the labels, separated by commas.")]
 Suffix = Annotated[str | None, Option(help="The audio format, such as .flac or .mp3. By default it is lossless.")]
 Speakers = Annotated[int | None, Option(help="How many people speak. By default it is found.")]
 Names = Annotated[list[str] | None, Option(help="Names separated by commas: one per track, or one per speaker.")]
@@ -51,10 +52,14 @@ def rule_options(usual: SegmentRules, *names: str, **others: SegmentRules) -> Ca
     return takes_rules(*names, annotation=option)
 
 
+def split_names(names: list[str] | None) -> list[str] | None:
+    """An option that may be repeated, or hold several names separated by commas."""
+    return ",".join(names).split(",") if names else None
+
+
 def passed_on(arguments: dict[str, Any], own: str) -> dict[str, Any]:
     """A command's arguments as those of its Python call, but for the `own` ones, which are separated by spaces."""
     settings = {name: value for name, value in arguments.items() if name not in ("audio", "output", *own.split())}
-    if settings.get("names"):
-        settings["names"] = ",".join(settings["names"]).split(",")
+    settings |= {name: split_names(settings[name]) for name in ("names", "tiers") if name in settings}
     rules = settings.pop("rules", {})
     return settings | rules

@@ -17,6 +17,7 @@ def report(
     ],
     output: Annotated[Path, Option("--output", "-o", help="The HTML page to write; for many, a folder.")],
     labels: options.Labels = None,
+    tiers: options.Tiers = None,
     reference: Annotated[
         Path | None, Option(help="True labels; errors are marked against them.", readable=False)
     ] = None,

@@ -22,13 +22,21 @@ Subject: TypeAlias = Audio | Sequence[Audio] | Activity
 LabelsFrom: TypeAlias = StrPath | Activity | None
 
 
-def given(call: str, audio: Subject, labels: LabelsFrom, sample_rate: float | None, salvage: bool) -> Given:
+def given(
+    call: str,
+    audio: Subject,
+    labels: LabelsFrom,
+    sample_rate: float | None,
+    salvage: bool,
+    tiers: Sequence[str] | None = None,
+) -> Given:
     """The inputs of one recording, for the public function `call`."""
     found = gather(
         audio.result if isinstance(audio, Activity) else audio,
         labels.result if isinstance(labels, Activity) else labels,
         sample_rate,
         salvage,
+        tiers,
     )
     for each in found.inputs:
         if isinstance(each, str | os.PathLike) and os.path.isdir(each):
@@ -59,17 +67,18 @@ class Reading:
 
     labels: str | None = None
     salvage: bool = False
+    tiers: Sequence[str] | None = None
 
     @classmethod
     def taken_from(cls, settings: dict[str, Any]) -> "Reading":
         del settings["sample_rate"]  # files give their own
-        return cls(label_folder(settings.pop("labels"), "labels"), settings.pop("salvage"))
+        return cls(label_folder(settings.pop("labels"), "labels"), settings.pop("salvage"), settings.pop("tiers"))
 
     def label_file(self, task: Task) -> Path | None:
         return formats.label_file(self.labels, task.name) if self.labels else None
 
     def given(self, task: Task) -> Given:
-        return gather(task.paths, self.label_file(task), None, self.salvage)
+        return gather(task.paths, self.label_file(task), None, self.salvage, self.tiers)
 
 
 def label_folder(folder: object, option: str) -> str | None:

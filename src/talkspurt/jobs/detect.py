@@ -12,6 +12,7 @@ from talkspurt.batch.layout import Task
 from talkspurt.labels.rules import SegmentRules, takes_rules
 from talkspurt.results import formats
 from talkspurt.results.result import Result
+from talkspurt.speech.calibration import noise_odds
 from talkspurt.speech.detect import SpeechDetector
 from talkspurt.speech.methods import CNSC_METHODS, chosen_method
 from talkspurt.support.cores import using_cores
@@ -44,9 +45,9 @@ def detect(
     Args:
         audio: A path, an open binary file, or a (samples,) or (channels, samples) array.
         sample_rate: The rate of arrays in hertz. Files give their own.
-        method: "network", "cnsc", "cnsc-paper", "sohn" or "you". The default is "network", or "cnsc" if one of
-            the next three is given.
-        noise: A speech-free sample of the noise, for "cnsc".
+        method: "network", "cnsc", "cnsc-paper", "sohn" or "you". The default is "network", or "cnsc" if `model` or
+            `viterbi` is given.
+        noise: A speech-free sample of the noise. "cnsc" learns it, and "network" gets stricter if it is fooled by it.
         model: What `train` returned or saved, for "cnsc".
         viterbi: Take the likeliest path through the field of "cnsc", so that probabilities are 0 or 1.
         faint: Let "network" count faint and distant voices too.
@@ -108,6 +109,9 @@ def _detector(
     """The options checked, and the model and the noise sample read."""
     method = chosen_method(method, noise, model, viterbi, faint)
     detector = SpeechDetector(method, SegmentRules().overridden(**rules), faint, None, viterbi, stream, channel)
+    if method == "network" and noise is not None:
+        with using_cores(1), open_source(noise, sample_rate, unnamed="noise") as sample:
+            return replace(detector, noise_odds=noise_odds(sample, faint=faint))
     if method not in CNSC_METHODS:
         return detector
     from talkspurt.speech.cnsc.detector import prepared

@@ -24,6 +24,7 @@ def gate(
     output: StrPath,
     *,
     labels: LabelsFrom = None,
+    tiers: Sequence[str] | None = None,
     sample_rate: float | None = None,
     depth: float = GATE_DEPTH_DB,
     fade: float = GATE_FADE,
@@ -48,6 +49,7 @@ def gate(
         audio: The tracks, as for `detect_speakers`; or its result, which then gives the labels too.
         output: A folder. Each file is named after its input.
         labels: A label file or a result, to use in place of detection. Its speakers have their tracks' names.
+        tiers: The tiers or speakers of a label file to read. By default, those that hold speech.
         sample_rate: The arrays' rate in hertz.
         depth: Decibels by which a track is turned down; `math.inf` mutes it.
         fade: Seconds that this takes, outside the talker's speech.
@@ -65,7 +67,7 @@ def gate(
     job = _Gate.of(
         depth=depth, fade=fade, pad=pad, max_pause=max_pause, mix=mix, loudness=loudness, suffix=suffix, **finding
     )
-    return job.into(output, given("gate", audio, labels, sample_rate, salvage), overwrite, threads)
+    return job.into(output, given("gate", audio, labels, sample_rate, salvage, tiers), overwrite, threads)
 
 
 def gate_files(

@@ -40,6 +40,7 @@ def redact(
     output: StrPath,
     *,
     labels: LabelsFrom = None,
+    tiers: Sequence[str] | None = None,
     sample_rate: float | None = None,
     threshold: float = REDACT_THRESHOLD,
     pad: float = REDACT_PAD,
@@ -56,6 +57,7 @@ def redact(
         audio: A file or an array; or a result that came from one file, whose segments are then removed as well.
         output: The file to write. Its suffix picks the format.
         labels: A label file or a result. Only its segments are removed, and nothing is detected.
+        tiers: The tiers or speakers of a label file to read. By default, those that hold speech.
         sample_rate: An array's rate in hertz.
         threshold: The probability of a voice from which sound is removed.
         pad: Seconds removed on each side of it too.
@@ -66,7 +68,7 @@ def redact(
     """
     job = _Redact.of(threshold, pad, keep_above, keep_metadata)
     check_suffix(output := Path(output))
-    inputs = given("redact", audio, labels, sample_rate, salvage)
+    inputs = given("redact", audio, labels, sample_rate, salvage, tiers)
     check_destination(output, inputs.files)
     return Activity.of(job.write(inputs, output, threads))
 

@@ -28,6 +28,7 @@ def report(
     output: StrPath,
     *,
     labels: LabelsFrom = None,
+    tiers: Sequence[str] | None = None,
     reference: LabelsFrom = None,
     sample_rate: float | None = None,
     multitrack: bool = False,
@@ -44,6 +45,7 @@ def report(
         audio: One recording, or several tracks; or a result that came from files.
         output: The HTML file.
         labels: A label file or a result, to use in place of detection.
+        tiers: The tiers or speakers of a label file to read. By default, those that hold speech.
         reference: True labels, against which errors are marked.
         sample_rate: The arrays' rate in hertz.
         multitrack: Take a single file's channels as microphones, and find who speaks when.
@@ -53,7 +55,7 @@ def report(
         threads: The most cores to use.
     """
     job = _Report(TalkerFinder.of(speakers=speakers, names=names, align=align), multitrack, sound)
-    inputs = given("report", audio, labels, sample_rate, salvage)
+    inputs = given("report", audio, labels, sample_rate, salvage, tiers)
     check_destination(output := Path(output), [*inputs.files, None if isinstance(reference, Activity) else reference])
     truth = (
         reference.result if isinstance(reference, Activity) else None if reference is None else formats.read(reference)

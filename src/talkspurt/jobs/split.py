@@ -36,6 +36,7 @@ def split(
     output: StrPath,
     *,
     labels: LabelsFrom = None,
+    tiers: Sequence[str] | None = None,
     sample_rate: float | None = None,
     join: bool = False,
     suffix: str | None = None,
@@ -56,6 +57,7 @@ def split(
         audio: A file or an array; or a result that came from files, which then gives the labels too.
         output: A folder; or the name of an audio file, which implies `join`.
         labels: A label file or a result, to use in place of detection.
+        tiers: The tiers or speakers of a label file to read. By default, those that hold speech.
         sample_rate: An array's rate in hertz.
         join: Write one file without the pauses. The manifest then maps its times back to the source's.
         suffix: The format, such as ".flac". By default it is lossless.
@@ -68,7 +70,7 @@ def split(
         overwrite: Also replace files that talkspurt did not write from the same input, or that have changed since.
         threads: The most cores to use.
     """
-    inputs = given("split", audio, labels, sample_rate, salvage)
+    inputs = given("split", audio, labels, sample_rate, salvage, tiers)
     if named := names_a_file(output):
         check_suffix(Path(output))
         protect(inputs.files, [Path(output)])

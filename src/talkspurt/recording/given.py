@@ -70,21 +70,24 @@ def gather(
     labels: StrPath | Result | None,
     sample_rate: float | None = None,
     salvage: bool = False,
+    tiers: Sequence[str] | None = None,
 ) -> Given:
     """Read the label files among a job's arguments, and find a result's audio."""
     inputs = [] if isinstance(audio, Result) else as_list(audio)
     files = _paths([*inputs, labels])
     result = audio if isinstance(audio, Result) else None
     if len(inputs) == 1 and formats.is_result(inputs[0]):
-        result = formats.read(files[0])
+        result = formats.read(files[0], tiers=tiers if labels is None else None)
     if result is not None:
         inputs = _own_audio(result)
     if not inputs:
         raise TalkspurtError("no audio was given")
     given = Given(inputs, result, result is not None, files + _paths(inputs), sample_rate, salvage)
+    if tiers is not None and (isinstance(audio if labels is None else labels, Result) or not (labels or result)):
+        raise TalkspurtError("tiers picks from a label file, and none was given")
     if labels is None:
         return given
-    chosen = labels if isinstance(labels, Result) else _read_for(labels, given.stem)
+    chosen = labels if isinstance(labels, Result) else _read_for(labels, given.stem, tiers)
     if result is not None and not chosen.sources.tracks:  # corrected labels keep the result's alignment
         chosen = replace(chosen, sources=result.sources, labels=replace(chosen.labels, duration=result.labels.duration))
     return replace(given, labels=chosen, carried=False)
@@ -112,9 +115,9 @@ def _own_audio(result: Result) -> list[Audio]:
     return found
 
 
-def _read_for(labels: StrPath, stem: str | None) -> Result:
+def _read_for(labels: StrPath, stem: str | None, tiers: Sequence[str] | None) -> Result:
     """The labels in a file, under the audio's name. Of several recordings, the one that has this name."""
-    found = formats.read_recordings(labels, formats.choose(labels, None).read)
+    found = formats.read_recordings(labels, formats.choose(labels, None).read, tiers)
     fitting = found if len(found) == 1 else [each for each in found if field(each.labels.name) == field(stem or "")]
     if len(fitting) != 1:
         raise TalkspurtError(f"{labels}: holds several recordings, and none is named {stem}")

@@ -15,6 +15,7 @@ from talkspurt.labels.segments import SPEECH, Labels
 from talkspurt.results.probabilities import Probabilities
 from talkspurt.results.result import Result
 from talkspurt.results.sources import Sources, Track
+from talkspurt.speech.calibration import discounted
 from talkspurt.speech.network.detector import network_probabilities
 from talkspurt.support.arrays import Floats
 from talkspurt.support.cores import using_cores
@@ -34,6 +35,7 @@ class SpeechDetector:
     viterbi: bool = False
     stream: int | None = None
     channel: int | None = None
+    noise_odds: float = 1.0
 
     def __call__(self, whole: Source, threads: int | None) -> Result:
         heard = outline.Outline()
@@ -51,7 +53,7 @@ class SpeechDetector:
 
     def _probabilities(self, source: Source) -> Floats:
         if self.method == "network":
-            return network_probabilities(source, faint=self.faint)
+            return discounted(network_probabilities(source, faint=self.faint), self.noise_odds)
         if self.model is not None:
             from talkspurt.speech.cnsc.detector import cnsc_probabilities
 
