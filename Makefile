@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: .venv/installed
 	$(BIN)/talkspurt demo
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+
+# The tests that lean on other libraries, with the lowest versions of those that pyproject.toml allows
+test-lowest: .venv/lowest
+	PYTHONPATH=$(CURDIR)/.venv/lowest $(BIN)/python -m pytest -q -n 2 --dist worksteal \
+		$(patsubst %,tests/test_%.py,audio bad_audio cli detect editing label_tools runner separate speakers)
+
+.venv/lowest: .venv/installed-dev
+	rm -rf $@
+	$(BIN)/python -m pip install -q --disable-pip-version-check --no-warn-conflicts --target $@ $$($(BIN)/python -m tools.lowest)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -73,7 +73,10 @@ def test_silence_and_scraps(method, speech):
 def test_the_samples_gain_and_form_do_not_matter(scene, tmp_path):
     audio, _, sample = scene
     soundfile.write(tmp_path / "noise.wav", sample / 50, RATE, subtype="FLOAT")
-    one, two = (talkspurt.detect(audio, sample_rate=RATE, method="cnsc", noise=each) for each in (sample, tmp_path / "noise.wav"))
+    one, two = (
+        talkspurt.detect(audio, sample_rate=RATE, method="cnsc", noise=each)
+        for each in (sample, tmp_path / "noise.wav")
+    )
     np.testing.assert_allclose(one.probabilities, two.probabilities, atol=0.02)
 
 

@@ -36,6 +36,9 @@ def workplace(tmp_path, speech):
     soundfile.write(tmp_path / "machines.wav", 0.1 * sounds.coloured_noise(2 * RATE, np.random.default_rng(0)), RATE)
     (soxr.resample(speech, RATE, 48000) * 20000).astype("<i2").tofile(tmp_path / "call.raw")
     shutil.copytree(material.AUDIO, tmp_path / "corpus")
+    material.save(tmp_path / "night.wav", soxr.resample(speech[: 3 * RATE], RATE, 192_000), 192_000)
+    for name, track in zip(("ana", "ben"), tracks, strict=True):
+        material.save(tmp_path / f"interviews/first/{name}.wav", track[: 15 * RATE])
     (tmp_path / "voices").mkdir()
     shutil.copy(tmp_path / "hall.wav", tmp_path / "voices")
     return tmp_path

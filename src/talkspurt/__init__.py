@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Otherwise ONNX Runtime, as it loads, stores a device identifier and starts reporting to Microsoft.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
