@@ -99,6 +99,13 @@ def test_arrays(speech, clean, change):
     assert_same_segments(talkspurt.detect(change(speech), sample_rate=RATE), clean, within=0.02)
 
 
+@pytest.mark.parametrize("kind", [np.uint8, np.int8, np.uint16, np.int16, np.int32])
+def test_integers_are_scaled_by_their_type(kind):
+    lowest, size = np.iinfo(kind).min, 2 ** np.iinfo(kind).bits
+    with open_source(np.array([lowest, lowest + size // 2, lowest + size * 3 // 4], kind), RATE) as source:
+        assert next(source.blocks()).tolist() == [[-1, 0, 0.5]]
+
+
 def test_quiet_16_bit_file(speech, clean):
     assert_same_segments(talkspurt.detect(io.BytesIO(wav_bytes(speech * 10 ** (-50 / 20)))), clean, within=0.1)
 
@@ -182,8 +189,24 @@ def test_files_joined_end_to_end(speech, clean, tmp_path, name, codec, rates):
     assert len(found.segments) == 2 * len(clean.segments)
 
 
+def test_a_layout_that_changes_part_way(speech, tmp_path):
+    parts = [np.stack([speech, speech])[:, : 4 * RATE], speech[: 4 * RATE]]
+    joined = b"".join(encode(tmp_path / "a.aac", part, codec="aac").read_bytes() for part in parts)
+    with open_source(io.BytesIO(joined), None) as source:
+        levels = np.hstack(list(source.blocks()))[:, -4 * RATE :].std(axis=1)
+    np.testing.assert_allclose(levels, [speech[: 4 * RATE].std()] * 2, rtol=0.05)
+
+
+@pytest.mark.parametrize("per_second", [0, RATE, 16 * RATE])
+def test_a_sloppy_count_of_bytes_a_second(speech, per_second):
+    content = wav_bytes(speech)
+    struct.pack_into("<I", content, 28, per_second)
+    assert talkspurt.detect(io.BytesIO(content)).duration == 12
+
+
 def test_tags_that_are_not_utf_8(speech, clean):
-    content, tags = wav_bytes(speech), b"LIST\x12\0\0\0INFOINAM\x06\0\0\0caf\xe9\0\0"
+    content = wav_bytes(speech, subtype="PCM_24")  # 16 bits would not go through FFmpeg
+    tags = b"LIST\x12\0\0\0INFOINAM\x06\0\0\0caf\xe9\0\0"
     content[content.index(b"data") : 0] = tags
     assert_same_segments(talkspurt.detect(io.BytesIO(content)), clean)
 

@@ -2,8 +2,9 @@
 
 import io
 import resource
-import select
-import socket
+import socketserver
+import struct
+import threading
 
 import numpy as np
 import pytest
@@ -131,6 +132,20 @@ def test_a_file_that_is_damaged_inside(speech, tmp_path, name, codec, options, p
         talkspurt.detect(io.BytesIO(content))
 
 
+def test_one_wrong_bit_in_a_flac(speech, tmp_path):
+    content = bytearray(encode(tmp_path / "a.flac", speech, codec="flac").read_bytes())
+    content[content.index(b"\xff\xf8", len(content) // 2) - 1] ^= 1  # only the checksum shows it
+    with pytest.raises(TalkspurtError, match="the file is damaged"):
+        talkspurt.detect(io.BytesIO(content))
+
+
+def test_64_bit_integers(speech):
+    content = bytearray(wav(speech).getvalue())
+    struct.pack_into("<IHH", content, 28, 8 * RATE, 8, 64)
+    with pytest.raises(TalkspurtError, match="64-bit integers"):
+        talkspurt.detect(io.BytesIO(content))
+
+
 def wav(samples, **lies):
     """A 16-bit WAV file with some of its header's fields replaced."""
     soundfile.write(content := io.BytesIO(), samples, RATE, format="WAV")
@@ -160,15 +175,15 @@ def test_headers_that_lie(speech, lies, cause):
         talkspurt.detect(wav(speech, **lies))
 
 
-@pytest.mark.parametrize(("leap", "cause"), [(20, "leaps ahead and back"), (40_000, "leaps ahead and back")])
-def test_a_stray_timestamp(speech, tmp_path, leap, cause):
+@pytest.mark.parametrize("leap", [20, 40_000, -4])
+def test_a_stray_timestamp(speech, tmp_path, leap):
     content = bytearray(encode(tmp_path / "a.ts", speech, codec="aac").read_bytes())
     at = content.index(b"\0\0\1\xc0", len(content) // 2) + 9  # the PTS of a packet
     ticks = (6 + leap) * 90_000
     content[at : at + 5] = (
         1 << 37 | ticks >> 30 << 33 | (ticks >> 15 & 32767) << 17 | (ticks & 32767) << 1 | 0x100010001
     ).to_bytes(5)
-    with pytest.raises(TalkspurtError, match=cause):
+    with pytest.raises(TalkspurtError, match="leaps away and back"):
         talkspurt.detect(io.BytesIO(content))
 
 
@@ -180,18 +195,21 @@ def test_a_stream_that_appears_part_way(speech, tmp_path):
     assert found.segments == talkspurt.detect(io.BytesIO(content)).segments
 
 
-def test_an_offset_beyond_what_the_system_can_seek(speech, tmp_path, command):
+def test_an_offset_beyond_what_the_system_can_seek(speech, tmp_path, capfd):
     content = bytearray(encode(tmp_path / "a.caf", speech, codec="pcm_s16le").read_bytes())
     at = content.index(b"info") + 4
     content[at : at + 8] = (1 << 62).to_bytes(8)
     (tmp_path / "a.caf").write_bytes(content)
-    run = command("detect", "a.caf")
-    assert (run.returncode, run.stderr.count("\n")) == (1, 1)
+    with pytest.raises(TalkspurtError, match="its header is damaged"):
+        talkspurt.detect(tmp_path / "a.caf")
+    assert not capfd.readouterr().err
 
 
 def test_a_playlist_does_not_reach_the_network(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        address = f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"
+    callers = []
+    with socketserver.TCPServer(("127.0.0.1", 0), lambda _, caller, __: callers.append(caller)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_address[1]}/a.ts"
         for text in (
             f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n",
             f"ffconcat version 1.0\nfile {address}\n",
@@ -200,7 +218,8 @@ def test_a_playlist_does_not_reach_the_network(tmp_path):
             for audio in (tmp_path / "list.m3u8", address):
                 with pytest.raises(TalkspurtError):
                     talkspurt.detect(audio)
-        assert not select.select([server], [], [], 0)[0]
+        server.shutdown()
+    assert not callers
 
 
 def test_limits_are_refused_within_a_cap_on_memory_and_time(speech, tmp_path, command):

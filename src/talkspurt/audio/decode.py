@@ -134,7 +134,7 @@ class StreamChannels:
             if end is not None and following and run.end - run.start < _RESTART:
                 away, back = run.start - end, following.start - run.end
                 if away * back < 0 and min(abs(away), abs(back)) > _RESTART:
-                    self._media.tolerate(f"its clock leaps ahead and back after {end:.1f} s")
+                    self._media.tolerate(f"its clock leaps away and back after {end:.1f} s")
                     run = run._replace(start=end)
             yield run
             end, run = run.end, following
