@@ -37,7 +37,7 @@ def test_praatio_reads_a_textgrid_that_tiles(tmp_path):
 def test_pympi_reads_eaf(tmp_path):
     document = pympi.Eaf(written(tmp_path, "a.eaf"))
     assert document.get_annotation_data_for_tier(NAME) == [(0, 1250, NAME), (3600500, 3661001, NAME)]
-    assert document.media_descriptors[0]["MEDIA_URL"] == "file:///a%20b/my%20talk.wav"
+    assert document.media_descriptors[0]["MEDIA_URL"] == "file:///a b/my talk.wav"
 
 
 @pytest.mark.parametrize(("name", "reader"), [("a.vtt", webvtt.read), ("a.srt", webvtt.from_srt)])
@@ -95,7 +95,7 @@ def test_eaf_as_elan_saves_it(tmp_path):
         ("a.vtt", "WEBVTT", "", "line 1: expected WEBVTT"),
         ("a.srt", "01,000 -->", "01,000 ->", "line 6: expected a start"),
         ("a.srt", "00:00:02,000", "00:00:00,500", "line 6: the segment ends before"),
-        ("a.segments", r" 2\.000", " -1", "line 3: the time -1 is negative"),
+        ("a.segments", r" 2\.000", " -2", "line 3: the time -2 is negative"),
         ("a.jsonl", '"duration": 1.0,', "", "line 2: expected an object"),
     ],
 )

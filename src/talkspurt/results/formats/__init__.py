@@ -1,6 +1,7 @@
 """Label files: every reader and writer, behind one table. Their modules load when they are used."""
 
 import json
+import math
 import os
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -12,10 +13,11 @@ from talkspurt.support.files import StrPath, read_limited, write_atomically
 
 if TYPE_CHECKING:
     from talkspurt.labels.segments import Labels
+    from talkspurt.results.formats.choice import Choice
     from talkspurt.results.result import Result
 
 MAX_BYTES = 256 << 20  # millions of segments
-Reader = Callable[[str, Path], Sequence["Labels | Result"]]  # a file's text and path, to the recordings in it
+Reader = Callable[[str, Path, "Choice"], Sequence["Labels | Result"]]  # a file's text, to the recordings in it
 
 
 class Format(NamedTuple):
@@ -36,8 +38,9 @@ class Format(NamedTuple):
     def render(self, result: "Result", folder: StrPath) -> bytes:
         """The content of a label file that will lie in `folder`."""
         writer = getattr(import_module(f"{__name__}.{self.module}"), f"write_{self.name}")
+        check_ends(result.labels, "written")
         try:
-            return (writer(result, Path(folder)) if self.linked else writer(result.labels)).encode(errors="replace")
+            return (writer(result, Path(folder)) if self.linked else writer(result.labels)).encode()
         except FormatError as error:
             raise TalkspurtError(f"{result.labels.name}: {error}") from None
 
@@ -73,6 +76,15 @@ def choose(path: StrPath, format: str | None) -> Format:
         return known
     suffixes = ", ".join(known.suffix for known in FORMATS.values())
     raise TalkspurtError(f"{path}: the suffix names no label format; use one of {suffixes}")
+
+
+def check_ends(labels: "Labels", what: str) -> None:
+    """Refuse labels that run to the end of their audio, as Kaldi's and NeMo's can, where no audio says when that is."""
+    if labels.duration == math.inf:
+        raise TalkspurtError(
+            f"{labels.name}: a segment lasts until the end of the audio, whose length is unknown here, "
+            f"so it cannot be {what}; put its end time in the label file"
+        )
 
 
 def is_result(path: object) -> bool:
@@ -113,17 +125,23 @@ def read(
     return wanted[0]
 
 
-def read_recordings(path: StrPath, reader: Reader, tiers: Sequence[str] | None = None) -> list["Result"]:
-    """Every recording in a file of Unicode text. `tiers` picks speakers by name."""
-    from talkspurt.results.formats.tiers import picked
+def read_recordings(
+    path: StrPath, reader: Reader, tiers: Sequence[str] | None = None, audio: StrPath | None = None
+) -> list["Result"]:
+    """Every recording in a file of Unicode text.
+
+    `tiers` picks tiers or, in formats without them, speakers. If the file links to several recordings with different
+    clocks, as EAF can, the times are those of `audio`.
+    """
+    from talkspurt.results.formats.choice import Choice
     from talkspurt.results.result import Result
 
-    content = read_limited(path, MAX_BYTES, "a label file")
+    content, choice = read_limited(path, MAX_BYTES, "a label file"), Choice(tiers, audio)
     try:
         text = content.decode(json.detect_encoding(content))  # UTF-8, 16 or 32, with or without a byte-order mark
-        found = reader(text.replace("\r\n", "\n").replace("\r", "\n"), Path(path))
-        results = [each if isinstance(each, Result) else Result(each) for each in found]
-        return results if tiers is None else picked(results, tiers)
+        found = reader(text.replace("\r\n", "\n").replace("\r", "\n"), Path(path), choice)
+        choice.conclude(path)
+        return [each if isinstance(each, Result) else Result(each) for each in found]
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise TalkspurtError(f"{path}: line {line}: is not Unicode text; save the file as UTF-8") from error

@@ -5,20 +5,23 @@ import math
 import os
 import re
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from talkspurt.labels.rules import SegmentRules
-from talkspurt.labels.segments import Line, Segment, Word
+from talkspurt.labels.segments import Labels, Line, Word
 from talkspurt.results.alignment import Alignment
 from talkspurt.results.formats import fields
+from talkspurt.results.formats.choice import Choice
+from talkspurt.results.formats.fields import Entry
+from talkspurt.results.formats.links import way_to
 from talkspurt.results.result import Result
 from talkspurt.results.sources import Fingerprint, Sources, Track
 from talkspurt.support.errors import FormatError, TalkspurtError
 
 VERSION = 2  # which only adds fields to version 1
-_encode = json.JSONEncoder(ensure_ascii=False).encode
-_UNDECODED = re.compile("[\ud800-\udfff]")  # stands for a byte of a file name that is not UTF-8
+_encode = json.JSONEncoder(ensure_ascii=False, default=float).encode
 _HEXADECIMAL = re.compile("[0-9a-f]*")
 _FASTEST_DRIFT, _FARTHEST = 1e5, 1e6  # ppm, and seconds
 
@@ -34,32 +37,25 @@ def write_json(result: Result, folder: Path) -> str:
         "speakers": labels.speakers,
         "speaker_tracks": result.sources.speaker_tracks,
         "tracks": [_track_fields(track, folder) for track in result.sources.tracks],
-        "segments": [segment._asdict() for segment in fields.milliseconds(labels)],
+        "segments": [
+            {"start": start, "end": end, "speaker": who} for start, end, who, _ in fields.milliseconds(labels)
+        ],
         "lines": [line._asdict() | {"words": [word._asdict() for word in line.words]} for line in labels.lines],
     }
     text = "{\n" + ",\n".join(f'  "{key}": {_laid_out(key, value)}' for key, value in document.items()) + "\n}\n"
-    return _UNDECODED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return fields.UNDECODED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _track_fields(track: Track, folder: Path) -> dict[str, Any]:
     return {
         "name": track.name,
         "file": track.file,
-        "path": track.path and _relative(track.path, folder),
+        "path": track.path and way_to(track.path, folder),
         "stream": track.stream,
         "channel": track.channel,
         **vars(track.alignment),
         "fingerprint": track.fingerprint and track.fingerprint._asdict(),
     }
-
-
-def _relative(path: str, folder: Path) -> str:
-    """The way from `folder` to a file. Links among the folders are followed, as ".." would follow them."""
-    place = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-    try:
-        return os.path.relpath(place, os.path.realpath(folder)).replace(os.sep, "/")
-    except ValueError:  # it lies on another drive
-        return place
 
 
 def _laid_out(key: str, value: Any) -> str:
@@ -69,7 +65,7 @@ def _laid_out(key: str, value: Any) -> str:
     return _encode(value)
 
 
-def read_json(text: str, path: Path) -> list[Result]:
+def read_json(text: str, path: Path, choice: Choice) -> list[Result]:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -77,22 +73,36 @@ def read_json(text: str, path: Path) -> list[Result]:
     if not isinstance(document, dict) or not isinstance(document.get("segments"), list):
         raise FormatError("expected an object with a list of segments")
     if (version := document.get("version", VERSION)) not in (1, 2, "1", "2"):
-        raise FormatError(f"format version {version!r} is unknown; this talkspurt reads versions 1 and {VERSION}")
+        raise FormatError(
+            f"format version {repr(version)[:30]} is unknown; this talkspurt reads versions 1 and {VERSION}"
+        )
 
-    segments = [_segment(f"segment {number}", item) for number, item in enumerate(document["segments"], 1)]
-    lines = [_line(f"spoken line {number}", item) for number, item in enumerate(_listed(document, "lines"), 1)]
-    with fields.located("duration", document.get("duration")):
-        duration = fields.seconds(document.get("duration") or 0)
     try:
         folder = os.path.dirname(os.path.realpath(path))
         tracks = tuple(_track(item, folder) for item in document.get("tracks") or ())
         speaker_tracks = {str(who): str(own) for who, own in dict(document.get("speaker_tracks") or {}).items()}
     except (KeyError, TypeError, ValueError, OverflowError) as error:
-        raise FormatError(f"the tracks are not as talkspurt writes them ({error!r})") from error
-    name, speakers = str(document.get("name") or path.stem), map(str, _listed(document, "speakers"))
-    labels = replace(fields.labels(segments, name, speakers, duration), lines=lines)
-    method = str(document["method"]) if document.get("method") else None
+        raise FormatError(f"the tracks are not as talkspurt writes them ({repr(error)[:120]})") from error
+    if len({track.name for track in tracks}) < len(tracks):
+        raise FormatError("two tracks have the same name")
+    labels, method = _labels(document, path, choice), fields.text_of(document, "method") or None
     return [Result(labels, None, Sources(tracks, speaker_tracks), method, _rules(document.get("rules")))]
+
+
+def _labels(document: dict[str, Any], path: Path, choice: Choice) -> Labels:
+    """Ours list their speakers and lines. Other tools, such as Whisper, put text and words in the segments."""
+    items = document["segments"]
+    entries = [_entry(f"segment {number}", item) for number, item in enumerate(items, 1)]
+    spoken = _listed(document, "lines") or [item for item, entry in zip(items, entries, strict=True) if entry[3]]
+    lines = [_line(f"spoken line {number}", item) for number, item in enumerate(spoken, 1)]
+    with fields.Place("duration", document.get("duration")):
+        duration = fields.seconds(document.get("duration") or 0)
+    listed = [fields.plain(fields.text_of({"a speaker": each}, "a speaker")) for each in _listed(document, "speakers")]
+    known = dict.fromkeys([*filter(None, listed), *(line.speaker for line in lines)])
+    speakers = dict.fromkeys(filter(choice.takes, known))
+    name = fields.text_of(document, "name") or path.stem
+    labels = fields.labels(choice.speech(entries, known), name, speakers, duration)
+    return replace(labels, lines=[line for line in lines if line.speaker in speakers])
 
 
 def _listed(item: dict[str, Any], key: str) -> list[Any]:
@@ -101,27 +111,30 @@ def _listed(item: dict[str, Any], key: str) -> list[Any]:
     return values
 
 
-def _segment(place: str, item: Any) -> Segment:
-    with fields.located(place, item):
+def _entry(place: str, item: Any) -> Entry:
+    with fields.Place(place, item):
         if not isinstance(item, dict) or not item.keys() >= {"start", "end"}:
             raise FormatError("expected an object with start, end and speaker")
-        speaker = "" if item.get("speaker") is None else str(item["speaker"])
-        return fields.segment(fields.seconds(item["start"]), fields.seconds(item["end"]), speaker)
+        speaker, text = fields.text_of(item, "speaker", "label"), fields.text_of(item, "text", "word")
+        return fields.entry(fields.seconds(item["start"]), fields.seconds(item["end"]), speaker, text)
 
 
 def _line(place: str, item: Any) -> Line:
-    segment = _segment(place, item)
-    words = (
-        Word(*_segment(f"a word of {place}", word)[:2], str(word.get("text", ""))) for word in _listed(item, "words")
-    )
-    return Line(*segment, str(item.get("text", "")), tuple(words))
+    """A word that has no times, as some aligners leave numerals, is only in the text."""
+    entry = _entry(place, item)
+    timed = (word for word in _listed(item, "words") if not isinstance(word, dict) or word.keys() & {"start", "end"})
+    words = (_entry(f"a word of {place}", word) for word in timed)
+    return Line(*entry, tuple(Word(start, end, text) for start, end, _, text in words))
 
 
 def _rules(item: Any) -> SegmentRules | None:
+    """JSON has no infinity, so null stands for it."""
+    if not item:
+        return None
     try:
-        return SegmentRules().overridden(**item) if item else None
-    except (TypeError, OverflowError, TalkspurtError) as error:
-        raise FormatError(f"the rules are not as talkspurt writes them ({error})") from error
+        return SegmentRules(**{name: math.inf if value is None else value for name, value in dict(item).items()})
+    except (TypeError, ValueError, OverflowError, TalkspurtError) as error:
+        raise FormatError(f"the rules are not as talkspurt writes them ({str(error)[:120]})") from error
 
 
 def _track(item: dict[str, Any], folder: str) -> Track:
@@ -129,12 +142,16 @@ def _track(item: dict[str, Any], folder: str) -> Track:
     drops = tuple((float(time), float(lost)) for time, lost in item.get("drops") or ())
     file, path, stream, channel = map(item.get, ("file", "path", "stream", "channel"))
     times = (offset, *(value for drop in drops for value in drop))
-    if not (abs(drift_ppm) <= _FASTEST_DRIFT and all(abs(time) <= _FARTHEST for time in times)):
+    if not (abs(drift_ppm) <= _FASTEST_DRIFT and 0 <= confidence <= 1 and all(abs(t) <= _FARTHEST for t in times)):
         raise ValueError("an alignment is out of range")
-    if not (isinstance(file, str | None) and isinstance(stream, int | None) and isinstance(channel, int | None)):
-        raise TypeError("a file, stream or channel is of the wrong type")
+    if any(before[0] > after[0] for before, after in pairwise(drops)):
+        raise ValueError("drops are out of order")
+    if not (isinstance(file, str | None) and isinstance(path, str | None) and isinstance(item["name"], str)):
+        raise TypeError("a name, file or path is not text")
+    if not all(each is None or (type(each) is int and each >= 1) for each in (stream, channel)):
+        raise ValueError("streams and channels count from 1")
     alignment, fingerprint = Alignment(offset, drift_ppm, confidence, drops), _fingerprint(item.get("fingerprint"))
-    return Track(str(item["name"]), file, stream, channel, alignment, fingerprint, _located(file, path, folder))
+    return Track(item["name"], file, stream, channel, alignment, fingerprint, _located(file, path, folder))
 
 
 def _located(file: str | None, path: str | None, folder: str) -> str | None:
@@ -150,8 +167,8 @@ def _fingerprint(item: dict[str, Any] | None) -> Fingerprint | None:
     if not item:
         return None
     found = Fingerprint(float(item["duration"]), tuple((float(time), pattern) for time, pattern in item["excerpts"]))
-    if not all(
-        0 <= time <= found.duration <= _FARTHEST and _HEXADECIMAL.fullmatch(text) for time, text in found.excerpts
+    if not 0 <= found.duration <= _FARTHEST or not all(
+        0 <= time <= found.duration and _HEXADECIMAL.fullmatch(text) for time, text in found.excerpts
     ):
         raise ValueError("a fingerprint is damaged")
     return found

@@ -1,28 +1,37 @@
-"""What all label readers share: checked times, and errors that give the line."""
+"""What all label readers and writers share: checked times and names, and errors that give the line."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from functools import lru_cache
+from typing import Any
 
-from talkspurt.labels.segments import SPEECH, Labels, Segment
+import numpy as np
+
+from talkspurt.labels.segments import SPEECH, Labels, Line, Segment
 from talkspurt.support.errors import FormatError
 
+Entry = tuple[float, float, str, str]  # a row, cue or interval: start, end, speaker, and text that may be empty
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
-_UNWRITABLE = re.compile("[\x00-\x1f\ufffe\uffff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+UNDECODED = re.compile("[\ud800-\udfff]")  # stands for a byte of a file name that is not UTF-8
 _LATEST = 1e11  # seconds; room for times that count from 1970
 
 
-@contextmanager
-def located(place: str, content: object) -> Iterator[None]:
-    """Add the place and what stands there to any FormatError."""
-    try:
-        yield
-    except FormatError as error:
-        raise FormatError(f"{place}: {error}: {str(content)[:120]!r}") from None
+class Place:
+    """A block that adds the place, and what stands there, to any FormatError."""
+
+    def __init__(self, place: str, content: object) -> None:
+        self._place, self._content = place, content
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, FormatError):
+            raise FormatError(f"{self._place}: {error}: {str(self._content)[:120]!r}") from None
 
 
 def numbered_lines(text: str) -> Iterator[tuple[str, str]]:
@@ -30,15 +39,21 @@ def numbered_lines(text: str) -> Iterator[tuple[str, str]]:
     return ((f"line {number}", line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
 
 
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
+
+
 def seconds(value: object) -> float:
     """A time written as seconds, with a point or a decimal comma, or as [hours:]minutes:seconds."""
-    text = str(value).strip()
-    if clock := _CLOCK.fullmatch(text):
-        return seconds(float(clock[1] or 0) * 3600 + float(clock[2]) * 60 + seconds(clock[3]))
-    if not _NUMBER.fullmatch(text) or not (time := float(text.replace(",", "."))) < _LATEST:
+    text, time = str(value).strip(), math.inf
+    if ":" in text and (clock := _CLOCK.fullmatch(text)):
+        time = float(clock[1] or 0) * 3600 + float(clock[2]) * 60 + float(clock[3].replace(",", "."))
+    elif is_number(text):
+        time = float(text.replace(",", "."))
+    if not time < _LATEST:
         raise FormatError(f"{text[:30]!r} is not a time in seconds")
     if time < 0:
-        raise FormatError(f"the time {text} is negative")
+        raise FormatError(f"the time {text[:30]} is negative")
     return time
 
 
@@ -47,9 +62,28 @@ def plain(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
 
 
+def text_of(item: dict[str, Any], *keys: str) -> str:
+    """The first of these fields that a JSON object has, as text."""
+    for key in keys:
+        if (value := item.get(key)) is not None:
+            if isinstance(value, list | dict):
+                raise FormatError(f"{key} must be text")
+            return str(value)
+    return ""
+
+
+def writable(text: str) -> str:
+    """Text that any file can hold: no control characters but tabs and line breaks, and %E9 for a stray byte."""
+    if text.isprintable():
+        return text
+    text = _CONTROL.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return UNDECODED.sub(lambda match: f"%{ord(match[0]) & 0xFF:02X}", text)
+
+
+@lru_cache(256)
 def one_line(name: str) -> str:
-    """A name for formats that cannot hold line breaks or control characters."""
-    return plain(" ".join(_UNWRITABLE.sub(" ", name).split()))
+    """A name for formats that cannot hold line breaks."""
+    return plain(" ".join(writable(name).split()))
 
 
 def check_distinct(labels: Labels, spelling: Callable[[str], str]) -> None:
@@ -58,39 +92,54 @@ def check_distinct(labels: Labels, spelling: Callable[[str], str]) -> None:
         raise FormatError("two speakers' names differ only in spaces, which this format cannot hold")
 
 
-def segment(start: float, end: float, speaker: str) -> Segment:
-    """A checked segment; one without a speaker is plain speech."""
+def entry(start: float, end: float, speaker: str, text: str = "") -> Entry:
+    """A checked entry; one without a speaker is plain speech."""
     if end < start:
         raise FormatError("the segment ends before it starts")
-    return Segment(round(start, 6), round(end, 6), plain(speaker) or SPEECH)
+    return round(start, 6), round(end, 6), plain(speaker) or SPEECH, text.strip()
 
 
-def labels(segments: Iterable[Segment], name: str, speakers: Iterable[str] = (), duration: float = 0) -> Labels:
+def labels(entries: Iterable[Entry], name: str, speakers: Iterable[str] = (), duration: float = 0) -> Labels:
     """Labels that last at least until the last one ends. Points in time are not speech."""
-    kept = sorted(each for each in segments if each.end > each.start)
-    everyone = tuple(dict.fromkeys([*map(plain, speakers), *(each.speaker for each in kept)]))
-    return Labels(kept, everyone, max([float(duration), *(each.end for each in kept)]), name)
+    kept = sorted(each for each in entries if each[1] > each[0])
+    segments = [Segment(start, end, speaker) for start, end, speaker, _ in kept]
+    everyone = tuple(dict.fromkeys([*map(plain, speakers), *(each.speaker for each in segments)]))
+    lines = [Line(*each) for each in kept if each[3]]
+    return Labels(segments, everyone, max([float(duration), *(each.end for each in segments)]), name, lines)
 
 
-def recordings(segments: dict[str, list[Segment]], path: Path) -> list[Labels]:
-    """The labels of a file that names its recordings. An empty one stands for a silent recording."""
-    return [labels(own, name) for name, own in (segments or {path.stem: []}).items()]
-
-
-def tiers(labels: Labels) -> dict[str, list[tuple[float, float]]]:
-    """Each speaker's spans as an annotation tier holds them: none empty, and none overlapping."""
-    check_distinct(labels, one_line)
-    found: dict[str, list[tuple[float, float]]] = {one_line(name): [] for name in labels.speakers or [SPEECH]}
-    for start, end, speaker in sorted(milliseconds(labels)):
-        spans = found.setdefault(one_line(speaker), [])
-        if spans and start < spans[-1][1]:
-            spans[-1] = spans[-1][0], max(spans[-1][1], end)
-        elif end > start:
-            spans.append((start, end))
-    return found
-
-
-def milliseconds(labels: Labels) -> Iterator[Segment]:
+def milliseconds(labels: Labels) -> list[Entry]:
     """The segments as all writers store them: in whole milliseconds, and still inside the recording."""
-    last = math.floor(labels.duration * 1000 + 1e-6) / 1000
-    return (Segment(min(round(s, 3), last), min(round(e, 3), last), who) for s, e, who in labels.segments)
+    last = _last_millisecond(labels)
+    return [(min(round(start, 3), last), min(round(end, 3), last), who, "") for start, end, who in labels.segments]
+
+
+def spoken(labels: Labels) -> list[Entry]:
+    """The lines that have text, in whole milliseconds. None is too short for a cue or an interval."""
+    last, entries = _last_millisecond(labels), []
+    for line in labels.lines:
+        start, end = round(float(line.start), 3), round(float(line.end), 3)
+        if text := writable(line.text).strip():
+            end = min(end, last) if start < last else end
+            entries.append((start, max(end, round(start + 0.001, 3)), line.speaker, text))
+    return sorted(entries)
+
+
+def with_text(labels: Labels) -> list[Entry]:
+    """What a format with text holds: the lines, and the segments in which their speaker has no line."""
+    if not (lines := spoken(labels)):
+        return milliseconds(labels)
+    spans: dict[str, list[tuple[float, float]]] = {}
+    for start, end, speaker, _ in lines:
+        spans.setdefault(speaker, []).append((start, end))
+    times = {speaker: np.sort(np.transpose(own), axis=1).copy() for speaker, own in spans.items()}
+
+    def has_line(start: float, end: float, speaker: str, _: str) -> bool:
+        starts, ends = times.get(speaker, np.empty((2, 0)))
+        return bool(starts.searchsorted(end) > ends.searchsorted(start, "right"))
+
+    return sorted(lines + [each for each in milliseconds(labels) if not has_line(*each)])
+
+
+def _last_millisecond(labels: Labels) -> float:
+    return math.floor(labels.duration * 1000 + 1e-6) / 1000

@@ -1,30 +1,31 @@
 """Praat's TextGrid: an interval tier for each speaker."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from talkspurt.labels.segments import Labels
-from talkspurt.results.formats import fields
+from talkspurt.results.formats import fields, tiers
+from talkspurt.results.formats.choice import Choice
+from talkspurt.results.formats.tiers import Tier
 from talkspurt.support.errors import FormatError
 
-_SILENT = {"", "silent", "silence", "sil", "sp", "<sil>", "<p:>"}  # as Praat and the forced aligners mark pauses
 # To Praat, a file is its quoted strings and free-standing numbers; all else, and what follows a "!", is comment.
 _VALUE = re.compile(r'"[^"]*(?:""[^"]*)*"|!.*|\[\s*\d*\s*\]|(?<![^\s=])[-+.\d]\S*|"')
+# Praat ends these lines with a space, and neither it nor the libraries write 0 beside six decimals.
+_OUR_HEAD = re.compile(r"\nxmin = 0\nxmax = \d+\.\d{6}\ntiers\? <exists>\n")
 
 
 def write_textgrid(labels: Labels) -> str:
-    tiers = fields.tiers(labels)
-    end = max(labels.duration, 0.001)
+    found = tiers.of_labels(labels)
+    end = max(labels.duration, 0.001, *(own[-1][1] for own in found.values() if own))
     extent = f"xmin = 0\nxmax = {end:.6f}\n"
     parts = [f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{extent}tiers? <exists>\n']
-    parts.append(f"size = {len(tiers)}\nitem []:\n")
-    for number, (speaker, spans) in enumerate(tiers.items(), 1):
-        name = '"' + speaker.replace('"', '""') + '"'
-        edges = [f"{time:.6f}" for time in (0, *(time for span in spans for time in span), end)]
-        texts = ['""', name] * len(spans) + ['""']
+    parts.append(f"size = {len(found)}\nitem []:\n")
+    for number, (speaker, own) in enumerate(found.items(), 1):
+        edges = [f"{time:.6f}" for time in (0, *(time for each in own for time in each[:2]), end)]
+        texts = [text for each in own for text in ('""', _quoted(each[2]))] + ['""']
         intervals = [each for each in zip(edges, edges[1:], texts, strict=False) if each[0] != each[1]]
-        head = f'class = "IntervalTier"\nname = {name}\n{extent}intervals: size = {len(intervals)}\n'
+        head = f'class = "IntervalTier"\nname = {_quoted(speaker)}\n{extent}intervals: size = {len(intervals)}\n'
         parts.append(f"    item [{number}]:\n" + "".join(f"        {line}" for line in head.splitlines(True)))
         parts += (
             f"        intervals [{index}]:\n            xmin = {start}\n            xmax = {stop}\n"
@@ -34,60 +35,72 @@ def write_textgrid(labels: Labels) -> str:
     return "".join(parts)
 
 
-def read_textgrid(text: str, path: Path) -> list[Labels]:
-    from praatio.utilities.textgrid_io import parseTextgridStr
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
-    short_form = "\n".join(_checked_values(text)) + "\n"
+
+def read_textgrid(text: str, path: Path, choice: Choice) -> list[Labels]:
+    """The long and the short form have the same values in the same order."""
+    values, ours = _Values(text), bool(_OUR_HEAD.search(text, 0, 200))
     try:
-        grid = parseTextgridStr(short_form, includeEmptyIntervals=True)
-    except (ValueError, IndexError) as error:
-        raise FormatError(f"praatio cannot read it: {error}") from error
-    tiers = [tier for tier in grid["tiers"] if tier["class"] == "IntervalTier"]
-    if not tiers:
+        if not values.text().startswith("ooTextFile") or values.text() != "TextGrid":
+            raise FormatError("not a TextGrid in text form")
+        _, duration = values.span()
+        found = [_read_tier(values, ours) for _ in range(values.count())]
+        values.finish()
+    except FormatError as error:
+        raise FormatError(f"line {values.line}: {error}") from None
+    if all(tier.objection for tier in found):
         raise FormatError("has no interval tier")
-    segments = [
-        fields.segment(float(start), float(end), tier["name"])
-        for tier in tiers
-        for start, end, label in tier["entries"]
-        if label.lower() not in _SILENT or label == tier["name"] != ""
-    ]
-    return [fields.labels(segments, path.stem, filter(None, (tier["name"] for tier in tiers)), grid["xmax"])]
+    return [tiers.to_labels(found, path.stem, choice, duration)]
 
 
-def _checked_values(text: str) -> Iterator[str]:
-    """The lines of the same grid in the short form. praatio gives no line for a fault, and stops at it silently."""
-    values = (match for match in _VALUE.finditer(text) if match[0][0] not in "![")
-    place = 0
+def _read_tier(values: "_Values", ours: bool) -> Tier:
+    if (kind := values.text()) not in ("IntervalTier", "TextTier"):
+        raise FormatError(f"expected a tier, not {kind[:30]!r}")
+    name, _, size = fields.plain(values.text()), values.span(), values.count()
+    if kind == "TextTier":
+        for _ in range(size):
+            values.time(), values.text()
+        return Tier(name, [], objection="points")
+    intervals = ((*values.span(), values.text()) for _ in range(size))
+    return Tier(name, [each for each in intervals if each[2]], ours=ours)
 
-    def take(*, quoted: bool) -> str:
-        nonlocal place
-        match = next(values, None)
-        place = match.start() if match else len(text.rstrip())
+
+class _Values:
+    """A TextGrid's values, one after the other."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._place = text, 0
+        self._values = (match for match in _VALUE.finditer(text) if match[0][0] not in "![")
+
+    @property
+    def line(self) -> int:
+        """That of the value that was taken last."""
+        return self._text.count("\n", 0, self._place) + 1
+
+    def text(self) -> str:
+        return self._take(quoted=True)[1:-1].replace('""', '"').strip()
+
+    def time(self) -> float:
+        return fields.seconds(self._take(quoted=False))
+
+    def span(self) -> tuple[float, float]:
+        return fields.entry(self.time(), self.time(), "")[:2]
+
+    def count(self) -> int:
+        return int(self.time())
+
+    def finish(self) -> None:
+        if extra := next(self._values, None):
+            self._place = extra.start()
+            raise FormatError("more follows than the sizes announce")
+
+    def _take(self, *, quoted: bool) -> str:
+        match = next(self._values, None)
+        self._place = match.start() if match else len(self._text.rstrip())
         if match is None or match[0] == '"':
             raise FormatError("the file ends too soon")
         if match[0].startswith('"') != quoted:
             raise FormatError(f"expected {'a text in quotes' if quoted else 'a number'}, not {match[0][:30]!r}")
-        return match[0] if quoted else f"{fields.seconds(match[0]):.6f}"
-
-    def span() -> tuple[str, str]:
-        start, end = take(quoted=False), take(quoted=False)
-        fields.segment(float(start), float(end), "")
-        return start, end
-
-    try:
-        if not take(quoted=True).startswith('"ooTextFile') or take(quoted=True) != '"TextGrid"':
-            raise FormatError("not a TextGrid in text form")
-        yield from ('File type = "ooTextFile short"', '"TextGrid"', "", *span(), "<exists>")
-        yield (tiers := take(quoted=False))
-        for _ in range(int(float(tiers))):
-            if (kind := take(quoted=True)) not in ('"IntervalTier"', '"TextTier"'):
-                raise FormatError(f"expected a tier, not {kind[:30]!r}")
-            yield from (kind, take(quoted=True), *span(), size := take(quoted=False))
-            for _ in range(int(float(size))):
-                yield from (*(span() if kind == '"IntervalTier"' else [take(quoted=False)]), take(quoted=True))
-        if extra := next(values, None):
-            place = extra.start()
-            raise FormatError("more follows than the sizes announce")
-    except FormatError as error:
-        line = text.count("\n", 0, place) + 1
-        raise FormatError(f"line {line}: {error}") from None
+        return match[0]
