@@ -1,17 +1,21 @@
 """Label files, written and read."""
 
 import json
+import math
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from pyannote.database.util import load_rttm
 
 import talkspurt
-from talkspurt import Activity, Alignment, Segment, TalkspurtError, Track
+from talkspurt import Activity, Alignment, Line, Segment, SegmentRules, TalkspurtError, Track, Word
 from talkspurt.results.formats import FORMATS
+from talkspurt.results.sources import Fingerprint
 from tests import material
 
+STORED = Path(__file__).parent / "stored"
 SEGMENTS = [Segment(0.5, 1.25, "ana"), Segment(1.0, 3661.001, "José")]
 RESULT = material.with_sources(
     Activity(SEGMENTS, ("ana", "José", "silent"), 4000.0, name="my talk"),
@@ -36,7 +40,7 @@ def test_round_trip(tmp_path, suffix, result):
 
 
 def test_json_of_version_1_opens_whole(tmp_path):
-    stored = Path(__file__).parent / "stored" / "result-version-1.json"
+    stored = STORED / "result-version-1.json"
     back = talkspurt.read(stored)
     for field in ("segments", "speakers", "duration", "name", "tracks", "speaker_tracks"):
         assert getattr(back, field) == getattr(RESULT, field)
@@ -45,6 +49,98 @@ def test_json_of_version_1_opens_whole(tmp_path):
     for before, after in zip(old.pop("tracks"), new["tracks"], strict=True):
         assert before.items() <= after.items()
     assert (old | {"version": 2}).items() <= new.items()
+
+
+def version_2(folder):
+    """A result with every field in use."""
+    ana, other = RESULT.tracks
+    tracks = (
+        replace(ana, fingerprint=Fingerprint(4000.0, ((0.512, "0123456789abcde" * 10),)), path=str(folder / "ana.wav")),
+        replace(other, fingerprint=Fingerprint(3990.5, ()), path=str(folder.parent / "video" / "b.mkv")),
+    )
+    lines = [Line(0.5, 1.25, "ana", "Hola, José", (Word(0.5, 0.75, "Hola,"), Word(0.8, 1.25, "José")))]
+    labels, sources = replace(RESULT.result.labels, lines=lines), replace(RESULT.result.sources, tracks=tracks)
+    return replace(RESULT.result, labels=labels, sources=sources, method="network", rules=SegmentRules(pad=0.2))
+
+
+def test_json_of_version_2_is_read_and_written_as_stored(tmp_path):
+    stored = STORED / "result-version-2.json"
+    back, expected = talkspurt.read(stored).result, version_2(STORED.resolve())
+    assert vars(back) == vars(expected)
+    assert [track.path for track in back.sources.tracks] == [track.path for track in expected.sources.tracks]
+    Activity.of(version_2(tmp_path)).write(tmp_path / "a.json")
+    assert json.loads((tmp_path / "a.json").read_bytes()) == json.loads(stored.read_bytes())
+
+
+def test_endless_rules_come_back(tmp_path):
+    rules = SegmentRules(min_silence=math.inf)
+    Activity.of(replace(RESULT.result, rules=rules)).write(tmp_path / "a.json")
+    assert talkspurt.read(tmp_path / "a.json").rules == rules
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"confidence": 0.9', '"confidence": NaN', "out of range"),
+        ('"offset": -1.5', '"offset": 1e999', "out of range"),
+        ("[[60.0, 0.25]]", "[60.0, 0.25]", "tracks are not as"),
+        ('"stream": 2', '"stream": 0', "count from 1"),
+        ('"channel": 1', '"channel": true', "count from 1"),
+        ('"path": "ana.wav"', '"path": 0', "not text"),
+        ('{"name": "José"', '{"name": "ana"', "same name"),
+        ("3990.5", "NaN", "fingerprint is damaged"),
+        ("0.512", "4001", "fingerprint is damaged"),
+        ("abcde", "abcdx", "fingerprint is damaged"),
+        ('"pad": 0.2', '"pad": -1', "rules"),
+        ('"pad"', '"pads"', "rules"),
+        ('"speakers": ["ana"', '"speakers": [["ana"]', "must be text"),
+        ('"text": "Hola, José"', '"text": {}', "spoken line 1: text must be text"),
+        ('"end": 0.75', '"end": 0.25', "a word of spoken line 1: the segment ends before"),
+        ('"words": [', '"words": [7, ', "a word of spoken line 1: expected an object"),
+    ],
+)
+def test_damaged_json(tmp_path, old, new, cause):
+    with pytest.raises(TalkspurtError, match=f"a.json: .*{cause}"):
+        read(tmp_path, "a.json", (STORED / "result-version-2.json").read_text("utf-8").replace(old, new, 1))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_file_names_that_are_not_utf_8(tmp_path, format):
+    one, other = os.fsdecode(b"caf\xe9"), os.fsdecode(b"caf\xe8")
+    written = material.with_sources(Activity([(0, 1, one), (1, 2, other)], name=one), Track(one, f"/{one}/{one}.wav"))
+    written.write(tmp_path / "a", format=format)
+    (tmp_path / "a").read_text("utf-8")
+    names = (one, other) if format in ("json", "nemo") else ("caf%E9", "caf%E8")
+    assert talkspurt.read(tmp_path / "a", format=format).speakers == names
+
+
+@pytest.mark.parametrize("format", ["rttm", "audacity", "textgrid", "eaf", "vtt", "srt", "kaldi"])
+def test_two_speakers_are_never_written_as_one(tmp_path, format):
+    with pytest.raises(TalkspurtError, match="differ only in spaces"):
+        Activity([(0, 1, "a b"), (1, 2, "a\nb")]).write(tmp_path / "a", format=format)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.segments", "one a 0.5 1\ntwo a 2 -1\n"),
+        (
+            "a.jsonl",
+            '{"audio_filepath": "a.wav", "offset": 0.5, "duration": 0.5}\n'
+            '{"audio_filepath": "a.wav", "offset": 2, "duration": null, "label": "infer", "text": "-"}\n',
+        ),
+    ],
+)
+def test_a_segment_may_run_to_the_end_of_the_audio(tmp_path, name, text):
+    found = read(tmp_path, name, text)
+    assert (found.segments, found.lines) == ([(0.5, 1, "speech"), (2, math.inf, "speech")], [])
+    with pytest.raises(TalkspurtError, match=r"a: a segment lasts until the end of the audio.* cannot be written"):
+        found.write(tmp_path / "b.rttm")
+
+
+def test_a_table_of_several_recordings(tmp_path):
+    (tmp_path / "a.csv").write_text("file,start,end,speaker\nin/f.wav,0,1,ana\nin\\g.wav,2,3,ben\n")
+    assert talkspurt.read(tmp_path / "a.csv", recording="g").segments == [(2, 3, "ben")]
 
 
 def test_pyannote_reads_our_rttm(tmp_path):
@@ -76,6 +172,12 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path, name):
             ";; note\nSPKR-INFO f 1 <NA> <NA> <NA> unknown ana <NA>\nSPEAKER\tf\t1\t.5\t0.75\t<NA>\t<NA>\tana\t<NA>",
         ),
         ("a.txt", "0,500000\t1,250000\tana\r\n\\\t100.0\t2000.0\r\n7.0\t7.0\ta point\r\n"),
+        ("a.csv", "start,stop,speaker\n0.5,1.25,ana\nstart,stop,speaker"),
+        ("a.csv", "Onset,Offset,Talker\n0.5,1.25,ana"),
+        ("a.csv", "offset,duration,label,confidence\n0.5,0.75,ana,0.9"),
+        ("a.csv", "Speaker ID,Begin Time (ms),end_ms,duration\nana,500,1250,750"),
+        ("a.csv", "name,startTime,endTime\nana,0.5,1.25"),
+        ("a.rttm", "SPEAKER f 1 0.5 0.75 <NA> <NA> ana 1e-05 <NA>"),
         ("a.txt", '"0.5"\t"1.25"\t"ana"'),
         ("a.json", '\ufeff{"segments": [{"start": "0.5", "end": 1.25, "speaker": "ana"}]}'),
     ],
@@ -90,6 +192,9 @@ def test_files_as_people_save_them(tmp_path, name, text):
         ("a.csv", "start,end\n\n2,1\n", "line 3: the segment ends before it starts"),
         ("a.csv", "start,end,speaker\n0,5,1,25,ana\n", "line 2: more cells"),
         ("a.csv", "start,end,who\n0,1,ana\n", "no column speaker"),
+        ("a.csv", "start (min),end (min)\n0,1\n", "not in min"),
+        ("a.csv", "start,end,End\n0,1,2\n", "repeated"),
+        ("a.eaf", "<html/>", "not an ELAN file"),
         ("a.csv", "0,1,ana\n", "no header row"),
         ("a.csv", 'start,end,speaker\n0,1,"ana\n2,3,ben\n', "not valid CSV"),
         ("a.txt", "nan\t1\tana", "line 1: 'nan' is not a time"),

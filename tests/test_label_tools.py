@@ -58,6 +58,16 @@ def test_kaldi_and_nemo(tmp_path):
     assert entry == {"audio_filepath": "/a b/my talk.wav", "offset": 3600.5, "duration": 60.501, "label": NAME}
 
 
+@pytest.mark.parametrize("other", ["ana-2", "ana-z", "ana+1", "ana(2)", "ana_2"])
+def test_kaldi_utterances_sort_as_their_speakers(tmp_path, other):
+    written = Activity([(0, 1, other), (1, 2, "ana"), (2, 3, "ben")], name="talk")
+    written.write(tmp_path / "segments")
+    lines = (tmp_path / "segments").read_text().splitlines()
+    assert lines == sorted(lines)
+    assert [line.partition("talk")[0][:-1] for line in lines] == ["ana", other, "ben"]
+    assert talkspurt.read(tmp_path / "segments").segments == written.segments
+
+
 @pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_textgrids_as_praat_saves_them(tmp_path, form, encoding):
@@ -135,7 +145,7 @@ def test_mangled_files_give_labels_or_a_clear_error(tmp_path, format):
             refused += 1
         else:
             assert all(0 <= start < end <= found.duration for start, end, _ in found.segments)
-    assert refused
+    assert 0 < refused < 300
 
 
 def test_clip_timestamps_for_faster_whisper():

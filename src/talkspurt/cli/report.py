@@ -63,11 +63,12 @@ def statistics(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A CSV or JSON file. By default, CSV is printed.")
     ] = None,
+    tiers: options.Tiers = None,
 ) -> None:
     """Make one table of turn statistics from label files."""
     from talkspurt.views.statistics import as_csv
 
-    rows = talkspurt.statistics(labels, output)
+    rows = talkspurt.statistics(labels, output, tiers=options.split_names(tiers))
     if output is None:
         sys.stdout.buffer.write(as_csv(rows).encode(errors="replace"))
     else:

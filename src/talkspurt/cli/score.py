@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import talkspurt
 from talkspurt import TalkspurtError
-from talkspurt.cli import terminal
+from talkspurt.cli import options, terminal
 
 if TYPE_CHECKING:
     from talkspurt import Activity, Score
@@ -28,10 +28,12 @@ def score(
     result: Annotated[Path, Argument(help="The labels to judge: a file or a folder.", readable=False)],
     collar: Annotated[float, Option(help="Seconds left out around each reference boundary, half on each side.")] = 0.0,
     uem: Annotated[Path | None, Option(help="The regions to score: a UEM file or a folder of them.")] = None,
+    tiers: Annotated[list[str] | None, Option(help="The reference's tiers or speakers, separated by commas.")] = None,
+    result_tiers: Annotated[list[str] | None, Option(help="The same for the result.")] = None,
     format: Annotated[Literal["table", "json"], Option(help="JSON also gives the seconds.")] = "table",
 ) -> None:
     """Compare results with reference labels."""
-    truths, guesses = _recordings(reference), _recordings(result)
+    truths, guesses = _recordings(reference, tiers), _recordings(result, result_tiers)
     if len(truths) == len(guesses) == 1 and not (reference.is_dir() or result.is_dir()):
         guesses = dict(zip(truths, guesses.values(), strict=True))  # two files are meant for each other
     regions = None if uem is None else _recordings(uem, uem=True)
@@ -65,11 +67,11 @@ def _figures(one: "Score") -> dict[str, object]:
     return {**{rate: getattr(one, rate) for rate in _RATES}, "seconds": asdict(one)}
 
 
-def _recordings(path: Path, *, uem: bool = False) -> dict[str, "Activity"]:
+def _recordings(path: Path, tiers: list[str] | None = None, *, uem: bool = False) -> dict[str, "Activity"]:
     """By name, as RTTM spells it."""
     from talkspurt.jobs.labels import recordings_in
     from talkspurt.results.formats import nist
     from talkspurt.results.result import Result
 
-    found = recordings_in(path, reader=nist.read_uem if uem else None)
+    found = recordings_in(path, reader=nist.read_uem if uem else None, tiers=options.split_names(tiers))
     return {nist.field(name): talkspurt.Activity.of(Result(labels)) for name, labels in found.items()}

@@ -5,7 +5,6 @@ import math
 import os
 import re
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -139,13 +138,11 @@ def _rules(item: Any) -> SegmentRules | None:
 
 def _track(item: dict[str, Any], folder: str) -> Track:
     offset, drift_ppm, confidence = (float(item[key]) for key in ("offset", "drift_ppm", "confidence"))
-    drops = tuple((float(time), float(lost)) for time, lost in item.get("drops") or ())
+    drops = tuple(sorted((float(time), float(lost)) for time, lost in item.get("drops") or ()))
     file, path, stream, channel = map(item.get, ("file", "path", "stream", "channel"))
-    times = (offset, *(value for drop in drops for value in drop))
-    if not (abs(drift_ppm) <= _FASTEST_DRIFT and 0 <= confidence <= 1 and all(abs(t) <= _FARTHEST for t in times)):
+    times = (offset, confidence, *(value for drop in drops for value in drop))
+    if not (abs(drift_ppm) <= _FASTEST_DRIFT and all(abs(time) <= _FARTHEST for time in times)):
         raise ValueError("an alignment is out of range")
-    if any(before[0] > after[0] for before, after in pairwise(drops)):
-        raise ValueError("drops are out of order")
     if not (isinstance(file, str | None) and isinstance(path, str | None) and isinstance(item["name"], str)):
         raise TypeError("a name, file or path is not text")
     if not all(each is None or (type(each) is int and each >= 1) for each in (stream, channel)):

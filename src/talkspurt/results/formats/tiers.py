@@ -109,7 +109,7 @@ def _objections(tiers: list[Tier]) -> list[str | None]:
     extents: dict[tuple[float, float], tuple[Tier, set[float]]] = {}  # the first with each start and end; its edges
     for number in sorted(levels, key=lambda number: levels[number][0]):
         tier, (level, owner) = tiers[number], levels[number]
-        if not (spoken := _spoken(tier, level)):
+        if not (spoken := _spoken(tier, _WORDS)):  # as any tier may hold single words
             objections[number] = None if level == _UTTERANCES else "empty"
             continue
         edges, coarser = {time for each in spoken for time in each[:2]}, None
