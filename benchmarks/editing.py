@@ -25,7 +25,7 @@ def gate_row(corpus: Corpus, condition: str, folder: Path) -> list:
     """Energy on each talker's own track: while they speak, and while only others do."""
     energies = np.zeros((2, 1 + len(MARGINS)))
     for scene in scenes(corpus, condition, 9):
-        gated = talkspurt.gate(scene.tracks, folder, sample_rate=RATE)
+        gated = talkspurt.gate(scene.tracks, folder, sample_rate=RATE, overwrite=True)
 
         def during(spans: np.ndarray, margin: float = 0, length: int = scene.tracks.shape[1]) -> np.ndarray:
             return span_mask(((spans + np.array([-margin, margin])) * RATE).astype(int), length)

@@ -92,3 +92,19 @@ def clips(data: Path, count: int) -> Path:
                 os.link(folder / f"{number % len(parts)}.wav", folder / f"{number}.wav")
 
     return _made(f"clips-{count}", make)
+
+
+def conversations(data: Path, count: int, seconds: int) -> Path:
+    """A folder of folders with two tracks each. The different ones are linked under many names."""
+
+    def make(folder: Path) -> None:
+        parts = conversation(data, 2).reshape(2, -1, seconds * RATE)
+        for number in range(count):
+            (folder / str(number)).mkdir(parents=True)
+            for name, own in zip(("ana.wav", "ben.wav"), parts, strict=True):
+                if number < len(own):
+                    soundfile.write(folder / str(number) / name, own[number], RATE)
+                else:
+                    os.link(folder / str(number % len(own)) / name, folder / str(number) / name)
+
+    return _made(f"conversations-{count}-{seconds}", make)

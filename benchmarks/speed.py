@@ -120,7 +120,7 @@ def commands(data: Path, folder: Path) -> None:
         "Decoding alone": [*SCRIPT, "decode"],
         **{f"`detect --method {name}`": [TALKSPURT, "detect", "--method", name] for name in SPEECH_METHODS},
         "`detect --plot`": [TALKSPURT, "detect", "--plot", folder / "plot.png"],
-        "`split`": [TALKSPURT, "split", "-o", folder / "clips"],
+        "`split`": [TALKSPURT, "split", "--overwrite", "-o", folder / "clips"],
         "`split --join`": [TALKSPURT, "split", "-o", folder / "joined.wav"],
         "`redact`": [TALKSPURT, "redact", "-o", folder / "redacted.wav"],
         "`report`": [TALKSPURT, "report", "-o", folder / "report.html"],
@@ -155,7 +155,7 @@ def multitrack(data: Path, folder: Path) -> None:
         "Decoding alone": [*SCRIPT, "decode"],
         "Silero on each track": [*SCRIPT, "silero"],
         **{f"`speakers --method {name}`": [TALKSPURT, "speakers", "--method", name] for name in SPEAKER_METHODS},
-        "`gate --mix`": [TALKSPURT, "gate", "--mix", "-o", folder / "gated"],
+        "`gate --mix`": [TALKSPURT, "gate", "--mix", "--overwrite", "-o", folder / "gated"],
         "`report`": [TALKSPURT, "report", "-o", folder / "report.html"],
     }
     rows = (
