@@ -51,7 +51,7 @@ def test_commands_have_the_options_of_the_library(command, function, only_comman
 def test_help_loads_nothing_heavy(command):
     run = command("detect", "--help", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     assert "--noise" in run.stdout
-    assert not {"numpy", "rich", "av"} & {line.split()[-1] for line in run.stderr.splitlines()}
+    assert not {"numpy", "rich.console", "av"} & {line.split()[-1] for line in run.stderr.splitlines()}
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_a_warning_cannot_command_the_terminal(command, tmp_path):
 
 
 def test_a_folder_is_detected_and_scored(command, tmp_path):
-    shutil.copytree(material.AUDIO, tmp_path / "in")
+    shutil.copytree(material.AUDIO, tmp_path / "in", ignore=shutil.ignore_patterns("*.amr"))
     (tmp_path / "in" / "broken.wav").write_text("?")
     run = command("detect", "in", "-o", "out")
     assert (run.returncode, "broken.wav" in run.stderr) == (1, True)

@@ -173,7 +173,7 @@ def test_the_full_clock_holds_every_track_and_leads_back(seed):
 
 
 def test_an_outline_in_chunks_is_the_plain_one():
-    powers, outline = np.random.default_rng(0).random((2, 9003, 64), np.float32), Outline()
+    powers, outline = np.random.default_rng(0).random((2, 9003, 64), np.float32), Outline(2)
     for chunk in np.array_split(powers, 37, axis=1):
         outline.add(chunk)
     plain = powers[:, :9000, 4:44].reshape(2, -1, 4, 10, 4).sum(axis=(2, 4))

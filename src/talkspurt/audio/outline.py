@@ -16,9 +16,9 @@ _AT_ONCE = 4096  # frames that are reduced together, which spreads NumPy's cost 
 class Outline:
     """Collects band powers as they go by, at 300 bytes for a second of one channel."""
 
-    def __init__(self) -> None:
+    def __init__(self, channels: int) -> None:
         self._steps: list[np.ndarray] = []
-        self._pending: list[Floats] = []
+        self._pending: list[Floats] = [np.empty((channels, 0, WIDTH), np.float32)]
         self._frames = 0
 
     def add(self, powers: Floats) -> None:

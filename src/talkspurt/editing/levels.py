@@ -12,7 +12,7 @@ from talkspurt.recording.placed import PlacedTrack, in_step
 
 def outlines(tracks: Sequence[PlacedTrack]) -> np.ndarray:
     """(tracks, steps, bands) log powers on the tracks' common clock. This reads them once."""
-    outline, downmixes = Outline(), [Downmix() for _ in tracks]
+    outline, downmixes = Outline(len(tracks)), [Downmix() for _ in tracks]
     blocks = (
         np.concatenate([downmix(block) for downmix, block in zip(downmixes, each, strict=True)])
         for each in in_step(tracks, "Listening to the tracks", RATE)

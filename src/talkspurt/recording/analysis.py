@@ -42,7 +42,7 @@ def read_recording(sources: Sequence[Source], *, aligned: bool, with_energies: b
         spools, outlines = [], []
         meters = [EnergyMeter(len(recorder.tracks)) for recorder in recorders]
         for recorder, meter in zip(recorders, meters, strict=True):
-            blocks, count, outline = recorder.source.blocks(), len(recorder.tracks), Outline()
+            blocks, count, outline = recorder.source.blocks(), len(recorder.tracks), Outline(len(recorder.tracks))
             file = cleanup.enter_context(SpooledTemporaryFile(_IN_MEMORY // len(recorders)))
             spools.append(Spool(analyse(map(meter, blocks) if with_energies else blocks, count, outline), count, file))
             outlines += list(outline.levels())

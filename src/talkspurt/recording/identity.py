@@ -38,7 +38,7 @@ def can_recognise(result: Result, source: Source) -> bool:
 
 def find_match(result: Result, source: Source) -> Match | None:
     """The best fit, or None for another recording. This reads the source once."""
-    outline = Outline()
+    outline = Outline(source.channels)
     deque(replace(source, outline=outline).bands(), maxlen=0)
     levels = outline.levels()
     views = [summed(levels), *(levels if len(levels) > 1 else [])]

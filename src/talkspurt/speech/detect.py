@@ -38,8 +38,8 @@ class SpeechDetector:
     noise_odds: float = 1.0
 
     def __call__(self, whole: Source, threads: int | None) -> Result:
-        heard = outline.Outline()
-        source = replace(whole.only(stream=self.stream, channel=self.channel), outline=heard)
+        chosen = whole.only(stream=self.stream, channel=self.channel)
+        source = replace(chosen, outline=(heard := outline.Outline(chosen.channels)))
         with using_cores(threads, whole.duration):
             probabilities = self._probabilities(source)
             levels = heard.levels()
