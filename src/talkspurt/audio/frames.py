@@ -43,46 +43,56 @@ class Frames:
         self._stream, self._format = stream, self._container.format.name
         self._first_complaints = self._complaints()  # opening reads ahead, so its log counts
         self._amr = stream.codec_context.name.startswith("amr")
-        self._seconds = self._longest = 0.0  # of all frames so far, and of the longest
+        self._longest = 0.0  # seconds in a frame
         self._good_packets = self._good_bytes = self._lost_bytes = 0
 
     def joined(self) -> Iterator[Timed | Loss]:
         """Frames joined up to a block, a loss, a jump in time or a change of format."""
         with self._container:
-            items = _joined(self._timed())
+            decoded = _proven(self._decoded()) if self._media.salvage else self._decoded()
+            items = _joined(self._counted(decoded) if self._format in _UNTIMED else self._stamped(decoded))
             while True:
-                with logged_errors() as self._log:
-                    item = next(items, None)
+                try:
+                    with logged_errors() as self._log:
+                        item = next(items, None)
+                except OSError as error:
+                    raise unreadable(self._media.name, error) from error
                 if item is None:
                     return
                 yield item
 
-    def _timed(self) -> Iterator[Timed | Loss]:
-        """Frames with their times, from their timestamps or from the count of samples and of lost bytes."""
-        lost_seconds, after_loss, origin = 0.0, False, None
-        for item in _proven(self._decoded()):
+    def _stamped(self, items: Iterator[Decoded | Loss]) -> Iterator[Timed | Loss]:
+        """Frames at the times that they carry."""
+        origin = None
+        for item in items:
+            if isinstance(item, Loss):
+                origin = self._origin(after_loss=True) if origin is None else origin
+                yield item
+                continue
+            for frame in item[1]:
+                origin = self._origin(after_loss=False) if origin is None else origin
+                yield None if (time := frame.time) is None else time - origin, frame
+
+    def _counted(self, items: Iterator[Decoded | Loss]) -> Iterator[Timed | Loss]:
+        """Frames at the times that the samples and the lost bytes before them add up to."""
+        seconds, lost_seconds, after_loss = 0.0, 0.0, False
+        for item in items:
             if isinstance(item, Loss):
                 self._lost_bytes, after_loss = self._lost_bytes + item.size, True
                 yield item
                 continue
-            packet, frames = item
-            self._good_bytes, self._good_packets = (
-                self._good_bytes + packet.size,
-                self._good_packets + bool(packet.size),
-            )
-            for frame in frames:
-                length = frame.samples / frame.sample_rate
-                self._longest = max(self._longest, length)
-                origin = self._origin(after_loss) if origin is None else origin
-                if self._format not in _UNTIMED:
-                    yield None if frame.time is None else frame.time - origin, frame
-                else:
-                    if after_loss:
-                        lost_seconds = round(self._lost_bytes * self._pace() / self._longest) * self._longest
-                    yield self._seconds + lost_seconds, frame
-                self._seconds, after_loss = self._seconds + length, False
+            if size := item[0].size:
+                self._good_bytes += size
+                self._good_packets += 1
+            for frame in item[1]:
+                if (length := frame.samples / frame.sample_rate) > self._longest:
+                    self._longest = length
+                if after_loss:
+                    lost_seconds = round(self._lost_bytes * self._pace() / self._longest) * self._longest
+                yield seconds + lost_seconds, frame
+                seconds, after_loss = seconds + length, False
 
-    def _origin(self, after_loss: bool) -> float:
+    def _origin(self, *, after_loss: bool) -> float:
         """The timestamp of time zero: the first sample's, unless the format has its own or that sample is lost."""
         first = (self._container.start_time or 0) / av.time_base
         whole_flac = self._format == "flac" and self._stream.duration
@@ -109,8 +119,8 @@ class Frames:
         """A bad packet is damage, except for the tags and padding around MP3 and FLAC."""
         self._stream.codec_context.thread_count = 1
         self._stream.codec_context.options = {"err_detect": "crccheck+explode"}
-        started, junk = False, 0  # the bytes since the last frame
-        for packet in chain(self._first_complaints, self._packets()):
+        last, junk = None, 0  # the last good packet, and the bad bytes since
+        for packet in chain(self._first_complaints, packets(self._container, self._stream, self._media.content)):
             if self._log:
                 yield from self._complaints()
             if isinstance(packet, Loss):
@@ -120,32 +130,26 @@ class Frames:
                 frames = list(amr.decoded(self._stream, packet)) if self._amr else self._stream.decode(packet)
             except av.FFmpegError:
                 tag = self._format in (*_UNTIMED, "flac") and bytes(packet).lstrip(b"\0").startswith(TAGS)
-                if not tag and (started or self._format not in _MID_FRAME):
+                if not tag and (last is not None or self._format not in _MID_FRAME):
                     junk += max(packet.size, 1)
                 continue
-            if frames and started and self._format == "mp3" and not memoryview(packet)[0]:  # its decoder skips zeros
-                zeros = packet.size - len(bytes(packet).lstrip(b"\0"))
+            if frames and last is not None and self._format == "mp3" and not memoryview(packet)[0]:
+                zeros = packet.size - len(bytes(packet).lstrip(b"\0"))  # which the decoder has skipped
                 junk, self._good_bytes = junk + zeros * (zeros >= _SECTOR), self._good_bytes - zeros
             if frames and junk:
                 yield Loss("it cannot be decoded", junk)
                 junk = 0
-            started = started or bool(frames)
+            last = packet if frames else last
             yield packet, frames
         yield from self._complaints()
-        if junk and not self._mere_padding(junk):
+        if junk and not self._mere_padding(junk, last):
             yield Loss("it cannot be decoded")
 
-    def _mere_padding(self, size: int) -> bool:
+    def _mere_padding(self, size: int, last: "Packet | None") -> bool:
         """Whether junk at the end follows all of the sound, as far as can be told here."""
         if self._format == "flac":
-            return 0 < (self._stream.duration or 0) <= round(self._seconds * self._stream.rate)
+            return last is not None and 0 < (self._stream.duration or 0) <= (last.pts or 0) + (last.duration or 0)
         return self._format == "mp3" and (self._media.findings.timed or size <= _PADDING)
-
-    def _packets(self) -> Iterator["Packet | Loss"]:
-        try:
-            yield from packets(self._container, self._stream, self._media.content)
-        except OSError as error:
-            raise unreadable(self._media.name, error) from error
 
 
 def _proven(items: Iterator[Decoded | Loss]) -> Iterator[Decoded | Loss]:
