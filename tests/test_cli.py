@@ -34,6 +34,7 @@ MANY = "jobs scheduler overwrite"
         (cli.editing.split, "split", "jobs scheduler", "sample_rate"),
         (cli.tracks.gate, "gate", "multitrack jobs scheduler", "sample_rate"),
         (cli.tracks.separate, "separate", "multitrack jobs scheduler", "sample_rate"),
+        (cli.timeline.timeline, "timeline", f"multitrack {MANY}", "sample_rate"),
         (cli.editing.redact, "redact", f"removed format suffix {MANY}", "sample_rate"),
         (cli.report.report, "report", f"statistics each {MANY}", "sample_rate"),
         (cli.train.train, "train", "output", ""),

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from talkspurt.jobs.speakers import speakers_files as speakers_files
     from talkspurt.jobs.split import split as split
     from talkspurt.jobs.split import split_files as split_files
+    from talkspurt.jobs.timeline import timeline as timeline
+    from talkspurt.jobs.timeline import timeline_files as timeline_files
     from talkspurt.jobs.tune import tune as tune
     from talkspurt.labels.rules import SegmentRules as SegmentRules
     from talkspurt.labels.scoring import Score as Score
@@ -60,6 +62,7 @@ else:
         "jobs.separate": "separate separate_files",
         "jobs.speakers": "detect_speakers speakers_files",
         "jobs.split": "split split_files",
+        "jobs.timeline": "timeline timeline_files",
         "jobs.tune": "tune",
         "labels.rules": "SegmentRules",
         "labels.scoring": "Score",

@@ -10,7 +10,20 @@ from typing import Annotated
 import typer
 
 from talkspurt import TalkspurtError, __version__
-from talkspurt.cli import demo, detect, editing, listen, report, score, speakers, terminal, tracks, train, tune
+from talkspurt.cli import (
+    demo,
+    detect,
+    editing,
+    listen,
+    report,
+    score,
+    speakers,
+    terminal,
+    timeline,
+    tracks,
+    train,
+    tune,
+)
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
@@ -20,6 +33,7 @@ for _command in (
     editing.split,
     tracks.gate,
     tracks.separate,
+    timeline.timeline,
     editing.redact,
     report.report,
     report.statistics,

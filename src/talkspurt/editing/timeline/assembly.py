@@ -1,0 +1,94 @@
+"""The tracks and the cameras, laid out as a timeline."""
+
+from collections import Counter, deque
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from talkspurt.editing.plan import Plan, complement
+from talkspurt.editing.timeline.cameras import Camera, synchronise
+from talkspurt.editing.timeline.cutting import Footage, Reel
+from talkspurt.editing.timeline.media import describe
+from talkspurt.editing.timeline.model import Lane, Media, Picture, Sound, Timeline
+from talkspurt.editing.timeline.shots import Angle, choose_angles
+from talkspurt.recording.labelled import Labelled
+from talkspurt.results.sources import Track
+from talkspurt.support.arrays import Doubles
+from talkspurt.support.errors import TalkspurtError
+
+_WITHOUT_VIDEO = Picture(1920, 1080, Fraction(30))
+
+
+def assemble(
+    name: str, labelled: Labelled, plan: Plan, cameras: Sequence[Camera], rate: Fraction | None, min_shot: float
+) -> Timeline:
+    """The timeline of a plan. Without a `rate`, it has that of the videos."""
+    talkers = [None if camera.wide else camera.talkers(labelled.result) for camera in cameras]
+    _read_through(labelled)
+    filmed = synchronise(cameras, labelled)
+    media = [describe(source) for source in labelled.sources]
+    screen = _commonest([each.media for each in filmed] or media)
+    reel = Reel.of(plan, labelled.duration, rate or screen.rate, labelled.result.sources.tracks[0].alignment)
+
+    sounds = [
+        _track_lane(track, own, labelled, plan, reel)
+        for placed, own in zip(labelled.placed, media, strict=True)
+        for track in placed.tracks
+    ]
+    if not any(lane.clips for lane in sounds):
+        raise TalkspurtError(f"{labelled.sources[0].name}: is shorter than one frame of the timeline")
+    pictures = picture_lanes(filmed, talkers, labelled.result.labels.spans(), reel, min_shot)
+    return Timeline(name, reel.rate, (screen.width, screen.height), pictures, sounds, plan.fade)
+
+
+def sound_lane(footage: Footage, sound: Sound, quiet: Doubles | None, reel: Reel) -> Lane:
+    """All of a track, in clips that are disabled where it is `quiet`."""
+    heard = reel.touching(complement(np.empty((0, 2)) if quiet is None else quiet))
+    return Lane(footage.name, footage.clips(reel, 1 + heard, enabled=heard), sound)
+
+
+def picture_lanes(
+    filmed: Sequence[Footage],
+    talkers: Sequence[set[str] | None],
+    speech: Mapping[str, Doubles],
+    reel: Reel,
+    min_shot: float,
+) -> list[Lane]:
+    """The shots, and below them each camera in full: disabled, and cut at the same frames.
+
+    `talkers` has those that each camera is on, or None for a wide shot.
+    """
+    if not filmed:
+        return []
+    angles = [Angle(own, each.recorded(reel)) for each, own in zip(filmed, talkers, strict=True)]
+    chosen = choose_angles(speech, angles, reel, min_shot)
+    shots = [clip for number, each in enumerate(filmed) for clip in each.clips(reel, chosen == number)]
+    spares = [Lane(f"camera {each.name}", each.clips(reel, 1 + chosen, enabled=False)) for each in filmed]
+    return [*(spares if len(spares) > 1 else []), Lane("shots", sorted(shots, key=lambda clip: clip.start))]
+
+
+def _read_through(labelled: Labelled) -> None:
+    """Labels can spare the tracks a reading, but only that tells their lengths, and finds damage."""
+    for placed in labelled.placed:
+        fingerprint = placed.tracks[0].fingerprint
+        if fingerprint is None or fingerprint.duration != placed.source.duration:
+            deque(placed.source.blocks(), maxlen=0)
+    labelled.check_length()
+
+
+def _commonest(media: Sequence[Media]) -> Picture:
+    """The rate that most of the videos have, with the size that most of those have."""
+    pictures = [each.picture._replace(duration=None) for each in media if each.picture and each.picture.width]
+    rates, forms = Counter(each.rate for each in pictures), Counter(pictures)
+    return max(pictures, key=lambda each: (rates[each.rate], forms[each]), default=_WITHOUT_VIDEO)
+
+
+def _track_lane(track: Track, media: Media, labelled: Labelled, plan: Plan, reel: Reel) -> Lane:
+    """It is named after its talkers."""
+    nearest = labelled.result.sources.nearest(labelled.result.labels.speakers)
+    name = ", ".join(speaker for speaker, own in nearest.items() if own == track) or track.name
+    stream = track.stream or 1
+    channels = (track.channel,) if track.channel else tuple(range(1, media.streams[stream - 1] + 1))
+    sound = Sound(stream, channels, tuple(sum(media.streams[: stream - 1]) + channel for channel in channels))
+    return sound_lane(Footage(name, media, media.sound, track.alignment), sound, plan.quiet.get(track.name), reel)
