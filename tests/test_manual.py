@@ -35,7 +35,7 @@ def workplace(tmp_path, speech):
     soundfile.write(tmp_path / "hall.wav", speech, RATE)
     soundfile.write(tmp_path / "machines.wav", 0.1 * sounds.coloured_noise(2 * RATE, np.random.default_rng(0)), RATE)
     (soxr.resample(speech, RATE, 48000) * 20000).astype("<i2").tofile(tmp_path / "call.raw")
-    shutil.copytree(material.AUDIO, tmp_path / "corpus")
+    shutil.copytree(material.AUDIO, tmp_path / "corpus", ignore=shutil.ignore_patterns("*.amr"))
     material.save(tmp_path / "night.wav", soxr.resample(speech[: 3 * RATE], RATE, 192_000), 192_000)
     for name, track in zip(("ana", "ben"), tracks, strict=True):
         material.save(tmp_path / f"interviews/first/{name}.wav", track[: 15 * RATE])

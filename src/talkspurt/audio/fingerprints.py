@@ -1,9 +1,13 @@
 """Recognising a recording by its sound, whatever its name, format, gain or noise.
 
-A fingerprint is a few seconds of the outline, from the clearest speech in each part of the recording. Those moments
-survive codecs, filters and noise removal, and no other recording has the same ones at the same times.
+A fingerprint is a hash of a few seconds of the outline, from the clearest speech in each part of the recording. Those
+moments survive codecs, filters and noise removal, and no other recording has the same ones at the same times.
+
+Results are shared without their audio, and even a coarse spectrogram would give words away. So each second is stored
+only as the signs of 128 scrambled sums, which keep how alike two seconds are (Charikar, 2002).
 """
 
+import hashlib
 from itertools import pairwise
 
 import numpy as np
@@ -16,15 +20,18 @@ from talkspurt.support.arrays import Doubles, Floats
 _REACH = 7  # steps on each side of an excerpt's centre
 _LENGTH = 2 * _REACH + 1  # steps: 1 s
 _EXCERPTS = 12  # at most
-_TOP = 15  # the largest value of a cell, which is stored as one hexadecimal digit
+_BITS = 128  # for each
 _COMMON = 0.7  # of the rise and fall that all bands share is left out, since any speech has much the same rhythm
 _DELAY = 2  # steps that a codec or a filter may shift the sound by
 _DELAY_COST = 0.02  # for each of those steps, so that of two close alignments the right one wins
 _LITTLE_SPEECH = 0.25  # of the most speech in any excerpt; noise removal may leave nothing of those with less
+_FLAT = 1e-3  # sums this small come from a band that does not move
 _SOUNDING = SILENT + 10
 # Other recordings stay below the first, and the second over the number of excerpts. Speech freed of noise that was as
 # loud as itself reaches about 0.6.
-_CHANCE, _CHANCE_OF_ONE = 0.3, 0.2
+_CHANCE, _CHANCE_OF_ONE = 0.27, 0.25
+_COINS = np.frombuffer(hashlib.shake_128(b"talkspurt").digest(_LENGTH * WIDTH * _BITS // 8), np.uint8)
+_SUMS = np.unpackbits(_COINS).reshape(-1, _BITS) * np.float32(2) - 1  # the sign of each cell in each sum
 
 
 def fingerprint(levels: np.ndarray, speech: Floats, duration: float) -> Fingerprint:
@@ -39,11 +46,9 @@ def fingerprint(levels: np.ndarray, speech: Floats, duration: float) -> Fingerpr
         starts = starts[spoken[starts] >= _LITTLE_SPEECH * spoken[starts].max()]
     excerpts = levels[starts[:, None] + np.arange(_LENGTH)]
     sounding = excerpts.max(axis=(1, 2)) > _SOUNDING
-    digits = np.frombuffer(b"0123456789abcdef", np.uint8)[np.rint(_TOP * _shapes(excerpts[sounding])).astype(int)]
+    hashes = np.packbits(_sums(excerpts[sounding]) > 0, axis=1)
     times = (starts[sounding] * STEP).round(3).tolist()
-    return Fingerprint(
-        duration, tuple((time, each.tobytes().decode()) for time, each in zip(times, digits, strict=True))
-    )
+    return Fingerprint(duration, tuple((time, each.tobytes().hex()) for time, each in zip(times, hashes, strict=True)))
 
 
 def likeness(patterns: list[str], times: Doubles, levels: np.ndarray) -> float | None:
@@ -52,36 +57,26 @@ def likeness(patterns: list[str], times: Doubles, levels: np.ndarray) -> float |
     Each half of the recording must fit, so that a copy with a cut in it fails. None if there is nothing to compare,
     because the track is silent there, as a muted one is.
     """
-    if not patterns or not len(levels) or {*map(len, patterns)} != {_LENGTH * WIDTH}:
+    if not patterns or not len(levels) or {*map(len, patterns)} != {_BITS // 4}:
         return None
-    stored = np.array([[int(digit, 16) for digit in pattern] for pattern in patterns]).reshape(-1, _LENGTH, WIDTH)
-    expected = _detail(stored / _TOP)
-    weights = expected.std(axis=1, keepdims=True)  # a band of steady noise says nothing
+    signs = np.unpackbits(np.frombuffer(bytes.fromhex("".join(patterns)), np.uint8)).reshape(-1, _BITS) * 2.0 - 1
     steps = np.rint(times / STEP).astype(int)[:, None] + np.arange(_LENGTH)
     sounding = levels.take(steps, axis=0, mode="clip").max(axis=(1, 2)) > _SOUNDING
     if not sounding.any():
         return None
     scores = []
     for delay in range(-_DELAY, _DELAY + 1):
-        found = _detail(_shapes(levels.take(steps + delay, axis=0, mode="clip")))
-        fits = _cosines(expected * weights, found * weights)[sounding]
+        sums = _sums(levels.take(steps[sounding] + delay, axis=0, mode="clip"))
+        # About the cosine between the two excerpts. One that is flat, as in a steady tone, rules nothing out.
+        fits = ((signs[sounding] * sums).sum(axis=1) + _FLAT) / (np.abs(sums).sum(axis=1) + _FLAT)
         halves = np.array_split(fits, 2 if len(fits) >= _EXCERPTS / 2 else 1)
         scores.append(min(half.mean() for half in halves) - _DELAY_COST * abs(delay))
     return float(max(scores) - _CHANCE - _CHANCE_OF_ONE / sounding.sum())
 
 
-def _shapes(excerpts: np.ndarray) -> Floats:
-    """(excerpts, steps, WIDTH) levels as amplitudes against each band's loudest, which removes gain and colour."""
+def _sums(excerpts: np.ndarray) -> Floats:
+    """(excerpts, steps, WIDTH) levels as scrambled sums of how each band rises and falls, whatever its gain."""
     levels = excerpts.astype(np.float32)
-    return np.exp((levels - levels.max(axis=1, keepdims=True)) / 2)
-
-
-def _detail(shapes: np.ndarray) -> np.ndarray:
-    centred = shapes - shapes.mean(axis=1, keepdims=True)
-    return centred - _COMMON * centred.mean(axis=2, keepdims=True)
-
-
-def _cosines(ours: np.ndarray, theirs: np.ndarray) -> Doubles:
-    """One for each excerpt. Two that are both flat, as in a steady tone, agree."""
-    products = [(one * other).sum(axis=(1, 2)) for one, other in ((ours, theirs), (ours, ours), (theirs, theirs))]
-    return np.where(products[1] > 0, products[0] / np.sqrt(products[1] * products[2] + 1e-20), products[2] == 0)
+    amplitudes = np.exp((levels - levels.max(axis=1, keepdims=True)) / 2)
+    centred = amplitudes - amplitudes.mean(axis=1, keepdims=True)
+    return (centred - _COMMON * centred.mean(axis=2, keepdims=True)).reshape(-1, len(_SUMS)) @ _SUMS

@@ -13,7 +13,7 @@ class Fingerprint(NamedTuple):
     """What tells a track from other recordings, and survives conversion: see `audio/fingerprints.py`."""
 
     duration: float  # seconds, of its file
-    excerpts: tuple[tuple[float, str], ...]  # each one's start in the file, and its coarse spectrogram
+    excerpts: tuple[tuple[float, str], ...]  # each one's start in the file, and its hash
 
 
 @dataclass(frozen=True)
