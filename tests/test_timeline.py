@@ -346,6 +346,7 @@ def test_errors_come_before_the_work(pair, tmp_path, monkeypatch):
         ({"wide": "mute.mov"}, "mute.mov: has no audio"),
         ({"cameras": {"ana": "ben.wav"}}, "ben.wav: has no picture"),
         ({"cameras": {"anna": "a.mov"}}, "a.mov: .* 'anna', .* choose from ana, ben"),
+        ({"cameras": {"ana": "a.mov"}, "names": ["x", "y"]}, "choose from x, y$"),
         ({"cameras": ["a.mov"]}, "cameras must be a dictionary"),
         ({"wide": "pipe"}, "pipe: .* cannot take a pipe"),
         ({"audio": ["-", "ben.wav"]}, "cannot take a pipe"),
@@ -366,6 +367,14 @@ def test_a_camera_that_matches_nothing(show, tmp_path):
     with pytest.raises(TalkspurtError, match=r"other\.mov: its sound matches none of the tracks"):
         talkspurt.timeline(show.result, tmp_path / "a.otio", cameras={"ana": other})
     assert os.listdir(tmp_path) == ["other.mov"]
+
+
+def test_one_camera_in_two_files_and_a_talker_without_any(show, tmp_path, caplog):
+    sound = soundfile.read(show.tracks[0])[0]
+    parts = [film(tmp_path / f"{start}.mov", sound[start * RATE :][: 10 * RATE], rate=25) for start in (0, 10)]
+    shots = read_back(talkspurt.timeline(show.result, tmp_path / "a.xml", cameras={"ana": parts}))[0][-1]
+    assert [at(shots, frame / 25 + 0.02).file for frame in range(1, 499)].count(parts[0]) == pytest.approx(249, abs=1)
+    assert "ben has no camera" in caplog.text
 
 
 def test_a_camera_that_starts_an_hour_in(show):

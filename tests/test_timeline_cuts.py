@@ -103,6 +103,13 @@ def test_a_camera_is_used_only_while_it_records():
     assert shots(speech, ("ana", 12, 30)) == [("ana", 12)]
 
 
+def test_no_black_frame_flashes_between_a_cameras_files():
+    filmed = [footage("first", 10), footage("second", 10, Alignment(10.01)), footage("third", 10, Alignment(21))]
+    *_, lane = picture_lanes(filmed, [None] * 3, {}, Reel.of(Plan(), 31, Fraction(10), Alignment()), 2)
+    found = [(clip.name, clip.start, clip.end, round(clip.source * 10)) for clip in lane.clips]
+    assert found == [("first", 0, 100, 0), ("first", 100, 101, 99), ("second", 101, 200, 1), ("third", 210, 310, 0)]
+
+
 @pytest.mark.parametrize("least", [0.5, 2, 7.3])
 def test_no_shot_is_too_short_once_the_pauses_are_cut(least):
     turns = np.sort(np.random.default_rng(0).uniform(0, 400, 200)).reshape(-1, 2)

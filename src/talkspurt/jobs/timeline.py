@@ -11,7 +11,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from talkspurt.audio.source import is_standard_input, open_source
+from talkspurt.audio.source import Source, is_standard_input, open_source
 from talkspurt.batch.layout import Task
 from talkspurt.batch.runner import Outcome
 from talkspurt.editing.defaults import GATE_PAD
@@ -24,6 +24,7 @@ from talkspurt.jobs.arguments import LabelsFrom, Reading, SoundJob, Subject, for
 from talkspurt.jobs.tracks import Planner
 from talkspurt.recording.given import Given
 from talkspurt.recording.labelled import unlabelled
+from talkspurt.results.result import Result
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import StrPath, check_destination, write_atomically
 from talkspurt.support.outputs import Outputs
@@ -138,13 +139,18 @@ class _Timeline(SoundJob):
                     check(describe(source), True)
                 for camera in cameras:
                     check(describe(camera.source), False)
-            tracks = (inputs.labels and inputs.labels.sources.tracks) or unlabelled(sources).result.sources.tracks
-        speakers = inputs.labels.labels.speakers if inputs.labels else ()
-        known = [*speakers, *(self.planner.finder.detector.names or ()), *(track.name for track in tracks)]
+            known = _possible_names(inputs.labels, self.planner.finder.detector.names or (), sources)
         for camera in cameras:
             camera.check_picture()
             # Only detection tells whether there is an ana-2 at ana's microphone.
             camera.meant([*known, *(name for name in camera.names if re.sub(r"-\d+$", "", name) in known)])
+
+
+def _possible_names(labels: Result | None, names: Sequence[str], sources: Sequence[Source]) -> list[str]:
+    """What speakers and tracks can be called. As many `names` as there are tracks take the place of theirs."""
+    tracks = (labels if labels and labels.sources.tracks else unlabelled(sources).result).sources.tracks
+    own = [] if len(names) == len(tracks) else [track.name for track in tracks]
+    return [*(labels.labels.speakers if labels else ()), *names, *own]
 
 
 def _filmed(cameras: Mapping[str, Videos] | None, wide: Videos | None) -> _Filmed:

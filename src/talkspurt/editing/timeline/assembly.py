@@ -1,8 +1,10 @@
 """The tracks and the cameras, laid out as a timeline."""
 
+import logging
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from talkspurt.editing.plan import Plan, complement
 from talkspurt.editing.timeline.cameras import Camera, synchronise
 from talkspurt.editing.timeline.cutting import Footage, Reel
 from talkspurt.editing.timeline.media import describe
-from talkspurt.editing.timeline.model import Lane, Media, Picture, Sound, Timeline
+from talkspurt.editing.timeline.model import Clip, Lane, Media, Picture, Sound, Timeline
 from talkspurt.editing.timeline.shots import Angle, choose_angles
 from talkspurt.recording.labelled import Labelled
 from talkspurt.results.sources import Track
@@ -18,6 +20,8 @@ from talkspurt.support.arrays import Doubles
 from talkspurt.support.errors import TalkspurtError
 
 _WITHOUT_VIDEO = Picture(1920, 1080, Fraction(30))
+_FLASH = 3  # frames; so short a gap between two shots is not left black
+_log = logging.getLogger("talkspurt")
 
 
 def assemble(
@@ -26,6 +30,7 @@ def assemble(
     """The timeline of a plan. Without a `rate`, it has that of the videos."""
     talkers = [None if camera.wide else camera.talkers(labelled.result) for camera in cameras]
     _read_through(labelled)
+    _warn_of_strays(labelled, plan, talkers)
     filmed = synchronise(cameras, labelled)
     media = [describe(source) for source in labelled.sources]
     screen = _commonest([each.media for each in filmed] or media)
@@ -65,7 +70,19 @@ def picture_lanes(
     chosen = choose_angles(speech, angles, reel, min_shot)
     shots = [clip for number, each in enumerate(filmed) for clip in each.clips(reel, chosen == number)]
     spares = [Lane(f"camera {each.name}", each.clips(reel, 1 + chosen, enabled=False)) for each in filmed]
-    return [*(spares if len(spares) > 1 else []), Lane("shots", sorted(shots, key=lambda clip: clip.start))]
+    return [*(spares if len(spares) > 1 else []), Lane("shots", _without_flashes(shots, reel.rate))]
+
+
+def _without_flashes(shots: Sequence[Clip], rate: Fraction) -> list[Clip]:
+    """The shots in order. Two files of one camera seldom meet on a frame, so the first holds its last one."""
+    ordered = sorted(shots, key=lambda clip: clip.start)
+    held = [
+        clip._replace(start=frame, end=frame + 1, source=clip.source + (clip.frames - 1) * clip.speed / rate)
+        for clip, following in pairwise(ordered)
+        if following.start - clip.end <= _FLASH
+        for frame in range(clip.end, following.start)
+    ]
+    return sorted([*ordered, *held], key=lambda clip: clip.start)
 
 
 def _read_through(labelled: Labelled) -> None:
@@ -75,6 +92,15 @@ def _read_through(labelled: Labelled) -> None:
         if fingerprint is None or fingerprint.duration != placed.source.duration:
             deque(placed.source.blocks(), maxlen=0)
     labelled.check_length()
+
+
+def _warn_of_strays(labelled: Labelled, plan: Plan, talkers: Sequence[set[str] | None]) -> None:
+    """Tell of tracks without a talker, and of talkers without a picture."""
+    for name in (track.name for _, track in labelled.tracks if track.name not in plan.quiet):
+        _log.warning(f"{name} is nobody's nearest track, so it is aligned and plays throughout")
+    for speaker in sorted({segment.speaker for segment in labelled.result.labels.segments}):
+        if talkers and not any(own is None or speaker in own for own in talkers):
+            _log.warning(f"{speaker} has no camera and there is no wide one, so they are never on screen")
 
 
 def _commonest(media: Sequence[Media]) -> Picture:
