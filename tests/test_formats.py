@@ -199,6 +199,7 @@ def test_files_as_people_save_them(tmp_path, name, text):
         ("a.csv", 'start,end,speaker\n0,1,"ana\n2,3,ben\n', "not valid CSV"),
         ("a.txt", "nan\t1\tana", "line 1: 'nan' is not a time"),
         ("a.txt", "1 200,5\t1 300,5\tana", "'1 200,5' is not a time"),
+        ("a.txt", "\t1\t2", "'' is not a time"),
         ("a.txt", "-1\t1\tana", "negative"),
         ("a.rttm", "SPEAKER f 1 0 1", "line 1: expected SPEAKER"),
         ("a.rttm", "SPEAKER f 1 0 1 <NA> <NA> ana b <NA>", "cannot hold spaces"),
@@ -213,6 +214,11 @@ def test_files_as_people_save_them(tmp_path, name, text):
 def test_bad_files(tmp_path, name, text, cause):
     with pytest.raises(TalkspurtError, match=f"{name}: .*{cause}"):
         read(tmp_path, name, text)
+
+
+@pytest.mark.parametrize("time", ["1,200.5", "1.200,5", "1\xa0200,5", "20:00.5", "1.2005e3"])
+def test_times_as_spreadsheets_show_them(tmp_path, time):
+    assert read(tmp_path, "a.csv", f"start;end\n1,250;{time}").segments == [(1.25, 1200.5, "speech")]
 
 
 def test_accents_spelled_two_ways_are_one_speaker(tmp_path):

@@ -25,6 +25,7 @@ HARD_TEXTS = [
     "First.\n\n2\n00:00:01,000 --> 00:00:02,000\n\nNOTE this",
     "12:30.5 is when",
     "1984",
+    "1\n10:00 - 11:00",
     "ben: <v cy>not a name",
     "李さん、こんにちは",
 ]
@@ -95,6 +96,7 @@ def test_a_transcript_is_one_speakers_text(tmp_path, format, texts):
         [f"spk{k:02}" for k in range(20)],
         [f"spk{k % 40}" for k in range(200)],
         ["山田太郎", "Sil", "SP"],
+        ["マイケルジャクソン"],
     ],
     ids=lambda names: names[0],
 )

@@ -154,6 +154,10 @@ def test_tiers_that_only_mark_speech_have_no_text(path):
     assert (found.speakers, len(found.segments), found.lines) == (("ana", "notes", "ben", "silence"), 9, [])
 
 
+def test_a_name_with_its_accent_spelled_apart_is_no_text(path):
+    assert talkspurt.read(save(path, {"Jos\u00e9": [(0, 1, "Jose\u0301")]})).lines == []
+
+
 def test_a_tier_of_speakers_names(path):
     found = talkspurt.read(save(path, {"Speaker": [(0, 1, "ana"), (1, 2, "ben"), (2, 3, "noise")]}))
     assert (found.segments, found.speakers) == ([(0, 1, "ana"), (1, 2, "ben")], ("ana", "ben"))

@@ -23,7 +23,7 @@ def read_audacity(text: str, path: Path, choice: Choice) -> list[Labels]:
     for place, line in fields.numbered_lines(text):
         if not line.startswith("\\"):  # such a line holds the label's frequencies
             with fields.Place(place, line):
-                words = line.strip().split("\t", 2) if "\t" in line.strip() else line.split(None, 2)
+                words = line.split("\t", 2) if "\t" in line else line.split(None, 2)
                 words = [_unquoted(word.strip()) for word in words]
                 if len(words) < 2:
                     raise FormatError("expected a start, an end and a label, separated by tabs")

@@ -17,7 +17,7 @@ from talkspurt.results.formats.fields import Entry
 Meaning = tuple[str, str]  # a speaker, and a text that may be empty
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)? ([^<>]*)>")
 _NAMED = re.compile(r"\[?([^:\n\[\]]{1,60})\]?:(?:\s+(.*))?", re.DOTALL)
-_NAMED_SHARE = 0.8  # of a transcript's labels start with a name; films name a speaker only now and then
+_NAMED_SHARE = 0.6  # of a transcript's labels start with a name; films name a speaker only now and then
 
 
 def voice(speaker: str) -> str:

@@ -14,6 +14,7 @@ from talkspurt.support.errors import FormatError
 
 Entry = tuple[float, float, str, str]  # a row, cue or interval: start, end, speaker, and text that may be empty
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_GROUPED = re.compile(r"(\d{1,3}(?:(?:,\d{3})+(?=\.)|(?:\.\d{3})+(?=,)|(?:[\xa0\u202f]\d{3})+))([.,]\d+)?")  # 1,234.5
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 UNDECODED = re.compile("[\ud800-\udfff]")  # stands for a byte of a file name that is not UTF-8
@@ -50,6 +51,8 @@ def seconds(value: object) -> float:
         time = float(clock[1] or 0) * 3600 + float(clock[2]) * 60 + float(clock[3].replace(",", "."))
     elif is_number(text):
         time = float(text.replace(",", "."))
+    elif grouped := _GROUPED.fullmatch(text):
+        time = float(re.sub(r"\D", "", grouped[1]) + (grouped[2] or "").replace(",", "."))
     if not time < _LATEST:
         raise FormatError(f"{text[:30]!r} is not a time in seconds")
     if time < 0:

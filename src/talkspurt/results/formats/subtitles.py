@@ -25,7 +25,7 @@ _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _SRT_MARKUP = re.compile(r"[<>{]|&(?=#|[A-Za-z])")  # SRT has no escapes of its own, so only what players would act on
 _VTT_MARKUP = re.compile(r"[<>&]|\{(?=\\)")
-_BLANK_LINE = re.compile(r"\n(?=[^\S\n]*\n)")  # it would end the cue
+_ENDS_CUE = re.compile(r"\n(?=[^\S\n]*(?:\n|\d+:\d))")  # a line break before a blank line, or before a time
 
 
 def write_vtt(labels: Labels) -> str:
@@ -60,7 +60,7 @@ def _cues(labels: Labels) -> list[Entry]:
 
 @lru_cache(256)
 def _escaped(text: str, markup: re.Pattern[str]) -> str:
-    return _BLANK_LINE.sub("&#10;", markup.sub(lambda mark: "&#123;" if mark[0] == "{" else html.escape(mark[0]), text))
+    return _ENDS_CUE.sub("&#10;", markup.sub(lambda mark: "&#123;" if mark[0] == "{" else html.escape(mark[0]), text))
 
 
 def _timing(start: float, end: float, point: str) -> str:

@@ -5,6 +5,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -29,6 +30,7 @@ _HEADINGS = {  # what other tools and people call each column, the likeliest fir
 _HARMLESS = wording.vocabulary("confidence score probability index id number channel")  # they cannot name a speaker
 _UNITS = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 0.001, "msec": 0.001, "milliseconds": 0.001}  # in seconds
 _OTHER_UNITS = wording.vocabulary("min minutes h hours samples frames")
+_MOST_TITLES = 1000  # lines above the header
 _LONG_LINE, _IMPOSSIBLE_LINE = 100, 1000  # seconds for one row of a transcript
 
 
@@ -65,7 +67,7 @@ def read_csv(text: str, path: Path, choice: Choice) -> list[Labels]:
     """The header row says which separator is in use; whatever stands above it is a title."""
     lines = io.StringIO(text)
     try:
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(islice(lines, _MOST_TITLES), 1):
             for separator in ",;\t|":
                 header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
                 with fields.Place(f"line {number}", line.strip()):

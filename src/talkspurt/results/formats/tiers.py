@@ -172,7 +172,7 @@ def _marks(tier: Tier, spoken: list[Interval]) -> set[str]:
     texts = Counter(text for _, _, text in spoken)
     if not tier.ours and len(texts) == 1 < len(spoken) and wording.are_names(texts):
         return set(texts)
-    return {tier.name, tier.participant, *filter(wording.marks_speech, texts)}
+    return {text for text in texts if wording.marks_speech(text) or fields.plain(text) in (tier.name, tier.participant)}
 
 
 def _holds_names(tier: Tier, spoken: list[Interval]) -> bool:

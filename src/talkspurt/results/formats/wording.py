@@ -1,7 +1,6 @@
 """What the words of a label say about it: whether it marks speech at all, and whether it is a name or a sentence."""
 
 import re
-import unicodedata
 from collections import Counter
 from functools import lru_cache
 
@@ -30,7 +29,8 @@ _SMALL_WORDS = vocabulary(
     "i you we he she it they me is are was am not what how this that there hello hi yes thanks thank good"
 )
 _SENTENCE_WORDS = 3  # that start without a capital; "Ana de la Cruz" has two
-_SENTENCE_LETTERS = 7  # in scripts without spaces, whose names are shorter
+_UNSPACED = re.compile("[\u3040-\u309f\u4e00-\u9fff]")  # hiragana and Chinese characters, which have no spaces
+_SENTENCE_LETTERS = 7  # of those; names are shorter
 _SELDOM = 2  # uses of one label; an unpunctuated phrase that comes more often is a name
 _FEW_SPEAKERS, _MOST_SPEAKERS, _TURNS_EACH = 24, 200, 4  # between those two, names must each have so many turns
 
@@ -90,5 +90,5 @@ def _is_sentence(label: str, uses: int) -> bool:
     return (
         sum(word[0].isalpha() and not word[0].isupper() for word in words) >= _SENTENCE_WORDS
         or (len(words) > 1 and any(re.split("['’,]", word.casefold())[0] in _SMALL_WORDS for word in words[:3]))  # noqa: RUF001
-        or sum(unicodedata.east_asian_width(letter) == "W" for letter in label[:_LONGEST_MARK]) >= _SENTENCE_LETTERS
+        or len(_UNSPACED.findall(label)) >= _SENTENCE_LETTERS
     )
