@@ -107,4 +107,4 @@ def test_no_imports_run_in_a_circle():
 
 def test_the_top_level_holds_only_the_public_face():
     loose = {path.stem for path in Path(talkspurt.__file__).parent.glob("*.py")}
-    assert loose == {"__init__", "__main__", "activity", "pipecat"}
+    assert loose == {"__init__", "__main__", "activity", "livekit", "pipecat"}

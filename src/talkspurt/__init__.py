@@ -46,6 +46,8 @@ if TYPE_CHECKING:
     from talkspurt.speech.cnsc.training import train as train
     from talkspurt.speech.live.events import Event as Event
     from talkspurt.speech.live.stream import Stream as Stream
+    from talkspurt.speech.live.utterances import Utterance as Utterance
+    from talkspurt.speech.live.utterances import utterances as utterances
     from talkspurt.support.errors import TalkspurtError as TalkspurtError
 else:
     # Loaded on first use, so that the command can set NumPy up before it loads.
@@ -74,6 +76,7 @@ else:
         "speech.cnsc.training": "train",
         "speech.live.events": "Event",
         "speech.live.stream": "Stream",
+        "speech.live.utterances": "Utterance utterances",
         "support.errors": "TalkspurtError",
     }
     _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -8,22 +8,19 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike
 
-from talkspurt.audio.samples import LOUDEST, MAX_CHANNELS, as_floats, as_samples, checked_rate
+from talkspurt.audio.raw import NAME
+from talkspurt.audio.samples import checked_rate
 from talkspurt.audio.spectra import HOP, MEL_FILTERS, RATE, WINDOW, hann
 from talkspurt.support.arrays import Floats
 from talkspurt.support.errors import TalkspurtError
-
-_NAME = "stream"
-_BYTES = (bytes, bytearray, memoryview)
 
 
 class LiveSpectra:
     """Gives `frames` frames at a time. The last of them ends with the newest sample."""
 
     def __init__(self, sample_rate: float, frames: int) -> None:
-        self._rate = checked_rate(sample_rate, _NAME)
+        self._rate = checked_rate(sample_rate, NAME)
         size, self._hop = (round(samples * self._rate / RATE) for samples in (WINDOW, HOP))
         self._step = frames * HOP * self._rate / RATE  # samples, perhaps not whole
         self._length = size + (frames - 1) * self._hop
@@ -32,21 +29,19 @@ class LiveSpectra:
         self._buffer: Floats | None = None
         self._received = self._steps = 0
         self._missing = int(self._step)
-        self._odd_byte = b""
 
     @property
     def seconds(self) -> float:
         return self._received / self._rate
 
-    def push(self, chunk: ArrayLike | bytes) -> Iterator[Floats]:
-        """The (frames, BANDS) powers that `chunk` completes, averaged over its channels."""
-        samples = self._floats(chunk)
+    def push(self, samples: Floats) -> Iterator[Floats]:
+        """The (frames, BANDS) powers that `samples` complete, averaged over their channels."""
         done, length = 0, samples.shape[-1]
         if not length:
             return
         buffer = self._started(samples) if self._buffer is None else self._buffer
         if samples.size != length * len(buffer):
-            raise TalkspurtError(f"{_NAME}: a chunk shaped {samples.shape} follows ones of {len(buffer)} channels")
+            raise TalkspurtError(f"{NAME}: a chunk shaped {samples.shape} follows ones of {len(buffer)} channels")
         self._received += length
         while length - done >= self._missing:
             buffer[:, -self._missing :] = samples[..., done : done + self._missing]
@@ -70,18 +65,3 @@ class LiveSpectra:
         self._spectra = np.empty((*self._frames.shape[:-1], len(self._window) // 2 + 1), np.complex64)
         self._bins = self._spectra[..., : len(self._filters)]
         return self._buffer
-
-    def _floats(self, chunk: ArrayLike | bytes) -> Floats:
-        if isinstance(chunk, _BYTES):
-            data = self._odd_byte + bytes(chunk)
-            self._odd_byte = data[len(data) // 2 * 2 :]
-            return as_floats(np.frombuffer(data, "<i2", len(data) // 2))
-        given = as_samples(chunk, _NAME)
-        if given.ndim == 2 and len(given) > MAX_CHANNELS:
-            raise TalkspurtError(f"{_NAME}: shape {given.shape} is not (channels, samples); transpose it")
-        samples = as_floats(given)
-        if given.dtype.kind != "f":  # 16-bit values in a list or a 64-bit array would pass for digital silence
-            return samples * np.float32(2**32) if given.itemsize == 8 else samples
-        if not np.vdot(samples, samples) < LOUDEST**2:
-            raise TalkspurtError(f"{_NAME}: the chunk holds NaN or infinite samples")
-        return samples

@@ -6,12 +6,13 @@ import signal
 import sys
 from collections.abc import Generator
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import talkspurt
 from talkspurt import TalkspurtError
+from talkspurt.audio.encodings import Encoding
 from talkspurt.cli import options, terminal
 from talkspurt.labels.rules import LIVE_RULES
 from talkspurt.speech.methods import LIVE_DEFAULTS
@@ -21,8 +22,6 @@ from talkspurt.support.timecode import timecode
 if TYPE_CHECKING:
     import numpy as np
 
-Encoding = Literal["s16le", "s32le", "f32le", "u8"]
-_TYPES = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4", "u8": "u1"}
 _CHUNK = 0.032  # seconds from a microphone at a time
 _METER_DB, _METER_WIDTH = 60, 30
 _ERASE = "\r\x1b[K"
@@ -39,7 +38,7 @@ def listen(
         bool, Option("--microphone", help="Listen to a microphone; the default if nothing is piped in.")
     ] = False,
     device: Annotated[str | None, Option(help="The microphone's number, or part of its name.")] = None,
-    **rules: float | None,
+    **rules: Any,
 ) -> None:
     """Print a JSON line whenever speech starts or ends in live audio."""
     if microphone or device is not None or sys.stdin.isatty():
@@ -93,18 +92,16 @@ def _show_level(chunk: "np.ndarray", stream: "talkspurt.Stream") -> None:
 
 
 def _standard_input(encoding: Encoding, channels: int) -> Generator["np.ndarray", None, None]:
-    """(channels, samples) of whatever has arrived."""
-    import numpy as np
+    """The samples of whatever has arrived."""
+    from talkspurt.audio.raw import Decoder
 
-    kind, rest, first = np.dtype(_TYPES[encoding]), b"", True
+    decode, first = Decoder(encoding, channels), True
     while data := sys.stdin.buffer.read1(1 << 16):  # type: ignore[union-attr]
         if first and (data[:4] in (b"RIFF", b"RF64", b"fLaC", b"OggS") or data[4:8] == b"ftyp" or data[:3] == b"ID3"):
             raise TalkspurtError("standard input: holds an audio file, not raw samples; `detect` reads files")
-        data, first = rest + data, False
-        whole = len(data) - len(data) % (kind.itemsize * channels)
-        rest = data[whole:]
-        if whole:
-            yield np.frombuffer(data[:whole], kind).reshape(-1, channels).T
+        first = False
+        if (samples := decode(data)).size:
+            yield samples
 
 
 def _microphone(device: str | None, rate: int | None, channels: int) -> tuple[int, Generator["np.ndarray", None, None]]:

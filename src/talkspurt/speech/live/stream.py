@@ -5,7 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from talkspurt.audio.encodings import Encoding
 from talkspurt.audio.live import LiveSpectra
+from talkspurt.audio.raw import Decoder
 from talkspurt.labels.rules import LIVE_RULES, takes_rules
 from talkspurt.speech.live.events import Event, Events
 from talkspurt.speech.live.features import LAG, STATE, STEP, LiveFeatures
@@ -22,14 +24,16 @@ class Stream:
 
     Args:
         sample_rate: In hertz.
+        encoding: Of chunks that come as bytes: "s16le", "s32le", "f32le", "u8", "mulaw" or "alaw".
         rules: See `SegmentRules`. A start is reported once `min_speech` has passed,
             and an end once `min_silence` has. None leaves the default.
     """
 
     @takes_rules(*LIVE_RULES)
-    def __init__(self, sample_rate: float = 16000, **rules: float | None) -> None:
+    def __init__(self, sample_rate: float = 16000, *, encoding: Encoding = "s16le", **rules: float | None) -> None:
         if unknown := rules.keys() - LIVE_RULES:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        self._decode = Decoder(encoding)
         self._spectra, self._features = LiveSpectra(sample_rate, STEP), LiveFeatures()
         self._events = Events(LIVE_DEFAULTS.overridden(**rules), first_frame=-LAG)
         self._state, self._next_state = np.zeros((2, 2, 1, 1, STATE), np.float32)
@@ -57,10 +61,10 @@ class Stream:
     def push(self, chunk: ArrayLike | bytes) -> list[Event]:
         """Take the next audio, and return the events that it settles.
 
-        `chunk` is a (samples,) or (channels, samples) array of any type and length, or bytes of 16-bit mono.
+        `chunk` is a (samples,) or (channels, samples) array of any type and length, or bytes of one channel.
         """
         events: list[Event] = []
-        for bands in self._spectra.push(chunk):
+        for bands in self._spectra.push(self._decode(chunk)):
             self._silent_steps = 0 if self._features.step(bands) else self._silent_steps + 1
             if self._silent_steps < _QUIET_STEPS:
                 self._network.run()

@@ -1,0 +1,135 @@
+"""What a voice agent needs around a stream: encodings, utterances, and the plug-in for LiveKit Agents."""
+
+import asyncio
+import io
+import json
+import tracemalloc
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import talkspurt
+from talkspurt import Stream, TalkspurtError
+from talkspurt.audio.raw import Decoder
+from tests.material import RATE
+
+SUBTYPES = {"s16le": "PCM_16", "s32le": "PCM_32", "f32le": "FLOAT", "u8": "PCM_U8", "mulaw": "ULAW", "alaw": "ALAW"}
+
+
+@pytest.fixture(scope="module")
+def call(speech):
+    return soxr.resample(speech, RATE, 8000) * np.float32(0.7 / np.abs(speech).max())
+
+
+def encoded(samples, encoding):
+    soundfile.write(content := io.BytesIO(), samples, 8000, SUBTYPES[encoding], format="RAW")
+    return content.getvalue()
+
+
+def pieces(sequence, size):
+    return (sequence[start : start + size] for start in range(0, len(sequence), size))
+
+
+def times(stream, chunks):
+    return [time for chunk in chunks for _, time in stream.push(chunk)] + [time for _, time in stream.flush()]
+
+
+@pytest.mark.parametrize("encoding", ["mulaw", "alaw"])
+def test_g711_is_decoded_as_libsndfile_does(encoding):
+    codes = bytes(range(256))
+    plain = soundfile.read(io.BytesIO(codes), format="RAW", subtype=SUBTYPES[encoding], samplerate=8000, channels=1)[0]
+    np.testing.assert_array_equal(Decoder(encoding)(codes), plain)
+    np.testing.assert_array_equal(Decoder(encoding)(np.frombuffer(codes, np.uint8)), plain)
+
+
+@pytest.mark.parametrize("encoding", SUBTYPES)
+def test_bytes_in_any_encoding_may_be_cut_anywhere(call, encoding):
+    expected = times(Stream(8000), [call])
+    assert times(Stream(8000, encoding=encoding), pieces(encoded(call, encoding), 333)) == pytest.approx(
+        expected, abs=0.1
+    )
+    assert len(expected) > 4
+
+
+def test_listen_takes_mu_law(call, command, tmp_path):
+    (tmp_path / "call.raw").write_bytes(encoded(call, "mulaw"))
+    with (tmp_path / "call.raw").open("rb") as raw:
+        run = command("listen", "--rate", 8000, "--encoding", "mulaw", stdin=raw)
+    found = [json.loads(line)["time"] for line in run.stdout.splitlines()]
+    assert found == pytest.approx(times(Stream(8000), [call]), abs=0.1)
+    with pytest.raises(TalkspurtError, match="no encoding 'gsm'"):
+        Stream(8000, encoding="gsm")
+
+
+@pytest.mark.parametrize("longest", [30, 1.5])
+def test_utterances_hold_their_speech_and_lead_in_whatever_the_chunks(call, longest):
+    whole, *others = (
+        list(talkspurt.utterances(pieces(call, size), 8000, max_speech=longest)) for size in (len(call), 160, 999)
+    )
+    for found in (whole, *others):
+        assert [each[:2] for each in found] == [each[:2] for each in whole]
+        for start, end, audio in found:
+            np.testing.assert_array_equal(audio, call[round(start * 8000) : round(end * 8000)])
+            assert 0 < end - start <= longest + 1e-6
+    spoken = np.reshape(times(Stream(8000), [call]), (-1, 2))
+    held = talkspurt.Activity((start, end, "a") for start, end, _ in whole).anyone()
+    assert all(
+        any(first <= max(start - 0.3, 0) + 1e-5 and end <= last for first, last in held) for start, end in spoken
+    )
+
+
+def test_utterances_from_an_asynchronous_source(call):
+    async def source():
+        for chunk in pieces(encoded(call, "alaw"), 160):
+            yield chunk
+
+    async def collected():
+        return [each[:2] async for each in talkspurt.utterances(source(), sample_rate=8000, encoding="alaw")]
+
+    plain = talkspurt.utterances([encoded(call, "alaw")], sample_rate=8000, encoding="alaw")
+    assert asyncio.run(collected()) == [each[:2] for each in plain] != []
+
+
+def test_silence_is_not_kept():
+    quiet = (np.zeros(8000, np.float32) for _ in range(100))
+    found = talkspurt.utterances(quiet, 8000)
+    tracemalloc.start()
+    assert list(found) == []
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1e6
+
+
+def test_livekit_gets_each_turn_with_its_audio(speech):
+    from livekit import rtc
+    from livekit.agents import vad
+
+    from talkspurt.livekit import TalkspurtVAD
+
+    samples = (soxr.resample(np.pad(speech, (0, RATE)), RATE, 24000) * 20000 / np.abs(speech).max()).astype(np.int16)
+
+    async def heard():
+        detector, metrics = TalkspurtVAD(), []
+        detector.on("metrics_collected", metrics.append)
+        stream = detector.stream()
+        for part in pieces(samples, 240):
+            stream.push_frame(rtc.AudioFrame(part.tobytes(), 24000, 1, len(part)))
+        stream.end_input()
+        events = [event async for event in stream]
+        await stream.aclose()
+        return events, metrics
+
+    events, metrics = asyncio.run(heard())
+    starts, reports, ends = ([event for event in events if event.type == kind] for kind in vad.VADEventType)
+    # LiveKit finds the times of a turn by these subtractions.
+    found = [
+        (a.timestamp - a.speech_duration, b.timestamp - b.silence_duration) for a, b in zip(starts, ends, strict=True)
+    ]
+    np.testing.assert_allclose(np.ravel(found), times(Stream(24000, min_silence=0.55), [samples]), atol=1e-6)
+    for end, utterance in zip(ends, talkspurt.utterances([samples], 24000, min_silence=0.55), strict=True):
+        np.testing.assert_array_equal(np.asarray(rtc.combine_audio_frames(end.frames).data), utterance.audio * 32768)
+    assert len(reports) == pytest.approx(13 / 0.032, abs=2)
+    assert (max(each.probability for each in reports) > 0.9, reports[-1].raw_accumulated_silence > 0.5) == (True, True)
+    assert metrics[0].metadata.model_provider == "talkspurt"
