@@ -15,7 +15,7 @@ import soxr
 
 import talkspurt
 from talkspurt import TalkspurtError
-from talkspurt.audio.content import Content
+from talkspurt.audio.decoding.content import Content
 from talkspurt.audio.source import open_source
 from talkspurt.support.files import AUDIO_SUFFIXES, visible_files
 from tests.files import from_ffmpeg, from_libsndfile, heard, lateness

@@ -57,7 +57,7 @@ class _Stream(vad.VADStream):
         async for frame in self._input_ch:
             form = (frame.sample_rate, frame.num_channels) if isinstance(frame, rtc.AudioFrame) else None
             if segment and segment.form != form:  # LiveKit wants a flush to forget the speech so far
-                segment, before = None, segment.now
+                before, segment = segment.now, None
             if isinstance(frame, rtc.AudioFrame):
                 segment = segment or _Segment(frame, before, self._options)
                 for event in segment.push(frame):

@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from talkspurt.audio import wav_chunks
-from talkspurt.audio.chunks import BIG_WAV, WAV, Chunk, chunks, framing_of
-from talkspurt.audio.container import demuxer, logged_errors
-from talkspurt.audio.content import Content
-from talkspurt.audio.integrity import without_tags
-from talkspurt.audio.media import MediaFile, UnknownFormat
+from talkspurt.audio.decoding.chunks import BIG_WAV, WAV, Chunk, chunks, framing_of
+from talkspurt.audio.decoding.container import demuxer, logged_errors
+from talkspurt.audio.decoding.content import Content
+from talkspurt.audio.decoding.integrity import without_tags
+from talkspurt.audio.decoding.media import MediaFile, UnknownFormat
 from talkspurt.audio.source import Source
 from talkspurt.audio.wav_chunks import Body
 from talkspurt.support.errors import TalkspurtError

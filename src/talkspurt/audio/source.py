@@ -14,8 +14,9 @@ from typing import IO, TypeAlias, cast
 from numpy.typing import ArrayLike
 
 from talkspurt.audio.array import ArrayChannels
-from talkspurt.audio.content import content_of, standard_input
-from talkspurt.audio.media import MediaFile, streams_of
+from talkspurt.audio.decoding.content import content_of, standard_input
+from talkspurt.audio.decoding.media import MediaFile
+from talkspurt.audio.decoding.readers import streams_of
 from talkspurt.audio.outline import Outline
 from talkspurt.audio.samples import Channels, Recorded, Span, side_by_side
 from talkspurt.audio.spectra import MEL_FILTERS, RATE, band_powers, stream_spectra

@@ -8,9 +8,9 @@ from fractions import Fraction
 import av
 from av.container import InputContainer
 
-from talkspurt.audio.container import demuxer, logged_errors
-from talkspurt.audio.frames import _TIMELINES
-from talkspurt.audio.media import UnknownFormat
+from talkspurt.audio.decoding.container import demuxer, logged_errors
+from talkspurt.audio.decoding.frames import TIMELINES
+from talkspurt.audio.decoding.media import UnknownFormat
 from talkspurt.audio.metadata import read_metadata
 from talkspurt.audio.source import Source
 from talkspurt.editing.timeline.model import Media, Picture
@@ -52,7 +52,7 @@ def _with_picture(media: Media, container: InputContainer, video: av.VideoStream
 
 def _lead(container: InputContainer, video: av.VideoStream) -> float:
     """Editors count from the first frame, and talkspurt from the file's time zero or its earliest stream."""
-    zero = 0 if container.format.name.startswith(_TIMELINES) else (container.start_time or 0) / av.time_base
+    zero = 0 if container.format.name.startswith(TIMELINES) else (container.start_time or 0) / av.time_base
     return 0 if video.start_time is None else max(_seconds(video, video.start_time) - zero, 0)
 
 

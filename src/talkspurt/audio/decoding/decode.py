@@ -12,11 +12,11 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import DTypeLike
 
-from talkspurt.audio.container import demuxer, logged_errors
-from talkspurt.audio.frames import Frames
-from talkspurt.audio.losses import Losses
-from talkspurt.audio.media import MediaFile, UnknownFormat
-from talkspurt.audio.packets import JITTER, Loss
+from talkspurt.audio.decoding.container import demuxer, logged_errors
+from talkspurt.audio.decoding.frames import Frames
+from talkspurt.audio.decoding.losses import Losses
+from talkspurt.audio.decoding.media import MediaFile, UnknownFormat
+from talkspurt.audio.decoding.packets import JITTER, Loss
 from talkspurt.audio.samples import BLOCK, Depth, Span, as_floats, check_limits, resampled
 from talkspurt.audio.spectra import RATE
 from talkspurt.support.arrays import Floats

@@ -4,8 +4,8 @@ import re
 import struct
 from typing import NamedTuple
 
-from talkspurt.audio.chunks import HeaderError
-from talkspurt.audio.content import Content
+from talkspurt.audio.decoding.chunks import HeaderError
+from talkspurt.audio.decoding.content import Content
 
 TRANSPORT_PIECES = ((0, 188), (4, 192))  # bytes before the "G", and in all; without and with a camcorder's clock
 _LONGEST_OGG_PAGE = 65_307  # bytes (RFC 3533)

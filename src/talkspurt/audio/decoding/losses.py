@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talkspurt.audio.media import MediaFile
+from talkspurt.audio.decoding.media import MediaFile
 from talkspurt.audio.samples import LOUDEST, Span
 from talkspurt.support.arrays import Floats
 from talkspurt.support.errors import TalkspurtError

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import DTypeLike
 
-from talkspurt.audio.media import MediaFile
+from talkspurt.audio.decoding.media import MediaFile
 from talkspurt.audio.samples import BLOCK, Depth, Span, as_floats, check_limits, resampled
 from talkspurt.audio.spectra import RATE
 from talkspurt.support.arrays import Floats

@@ -6,10 +6,10 @@ import numpy as np
 import soundfile
 from numpy.typing import DTypeLike
 
-from talkspurt.audio.content import Cursor
+from talkspurt.audio.decoding.content import Cursor
+from talkspurt.audio.decoding.losses import Losses
+from talkspurt.audio.decoding.media import MediaFile, UnknownFormat
 from talkspurt.audio.interrupts import uninterrupted
-from talkspurt.audio.losses import Losses
-from talkspurt.audio.media import MediaFile, UnknownFormat
 from talkspurt.audio.samples import BLOCK, Depth, Span, check_limits, resampled
 from talkspurt.audio.spectra import RATE
 from talkspurt.support.arrays import Floats

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 import av
 from av.container import InputContainer
 
-from talkspurt.audio.content import Content
-from talkspurt.audio.integrity import TRANSPORT_PIECES
+from talkspurt.audio.decoding.content import Content
+from talkspurt.audio.decoding.integrity import TRANSPORT_PIECES
 
 JITTER = 0.03  # seconds; timestamps stray this far from the sample count without there being a gap
 TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")  # metadata, which some demuxers take for sound or for junk

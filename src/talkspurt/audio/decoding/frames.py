@@ -5,10 +5,10 @@ from itertools import chain
 
 import av
 
-from talkspurt.audio import amr
-from talkspurt.audio.container import demuxer, logged_errors
-from talkspurt.audio.media import MediaFile, UnknownFormat
-from talkspurt.audio.packets import JITTER, TAGS, Loss, Packet, packets
+from talkspurt.audio.decoding import amr
+from talkspurt.audio.decoding.container import demuxer, logged_errors
+from talkspurt.audio.decoding.media import MediaFile, UnknownFormat
+from talkspurt.audio.decoding.packets import JITTER, TAGS, Loss, Packet, packets
 from talkspurt.audio.samples import BLOCK
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import unreadable
@@ -16,7 +16,7 @@ from talkspurt.support.files import unreadable
 Timed = tuple[float | None, av.AudioFrame]  # with its start in seconds, if that is known
 Decoded = tuple[Packet, list[av.AudioFrame]]
 _FIRST_PAGES = 60  # seconds; an Ogg stream that starts later was joined part-way
-_TIMELINES = ("matroska", "mov")  # formats whose time zero means something; elsewhere the first sample is zero
+TIMELINES = ("matroska", "mov")  # formats whose time zero means something; elsewhere the first sample is zero
 _UNTIMED = ("mp3", "aac", "ac3", "eac3", "loas", "amr", "wav")  # formats that are mere rows of frames
 _MID_FRAME = ("mp3", "flac", "mpegts", "mpeg")  # formats that may start with a tag or a part of a frame
 _PADDING = 8192  # bytes of junk that may end an MP3 of unknown length
@@ -97,7 +97,7 @@ class Frames:
         first = (self._container.start_time or 0) / av.time_base
         whole_flac = self._format == "flac" and self._stream.duration
         lost_page = self._format == "ogg" and after_loss and first < _FIRST_PAGES
-        return 0 if self._format.startswith(_TIMELINES) or whole_flac or lost_page else first
+        return 0 if self._format.startswith(TIMELINES) or whole_flac or lost_page else first
 
     def measured_pace(self) -> float:
         """Read all, to find the seconds that a lost byte stands for: from an MP3's count of frames, or on average."""

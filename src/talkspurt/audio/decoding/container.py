@@ -8,9 +8,9 @@ import av
 import av.logging
 from av.container import InputContainer
 
-from talkspurt.audio.content import Content, Cursor
+from talkspurt.audio.decoding.content import Content, Cursor
+from talkspurt.audio.decoding.media import UnknownFormat
 from talkspurt.audio.interrupts import uninterrupted
-from talkspurt.audio.media import UnknownFormat
 
 _OPTIONS = {"protocol_whitelist": "none"}  # a playlist in disguise must not reach other files or the network
 _WAV_OPTIONS = {

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from talkspurt.audio.content import Content
+from talkspurt.audio.decoding.content import Content
 
 _UNKNOWN_SIZES = (  # what writers to a pipe put in place of a size
     range(0x7EFF_0000, 0x7F00_0100), range(0x7FFF_0000, 0x8000_0100), range(0xFFFF_0000, 1 << 32),
