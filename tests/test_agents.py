@@ -133,3 +133,11 @@ def test_livekit_gets_each_turn_with_its_audio(speech):
     assert len(reports) == pytest.approx(13 / 0.032, abs=2)
     assert (max(each.probability for each in reports) > 0.9, reports[-1].raw_accumulated_silence > 0.5) == (True, True)
     assert metrics[0].metadata.model_provider == "talkspurt"
+
+
+def test_after_a_flush_in_mid_speech_no_event_goes_back_in_time(speech):
+    stream, (start, end, *_) = Stream(RATE), times(Stream(RATE), [speech[2 * RATE :]])
+    cut = round((2 + (start + end) / 2) * RATE)
+    found = times(stream, [speech[:cut]]) + times(stream, [np.zeros(RATE)])
+    assert found == sorted(found)
+    assert all(first < last for first, last in np.reshape(found, (-1, 2)))

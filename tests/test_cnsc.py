@@ -15,6 +15,8 @@ import soundfile
 
 import talkspurt
 from talkspurt import TalkspurtError
+from talkspurt.audio.windows import scored
+from talkspurt.speech import baselines
 from talkspurt.speech.cnsc import model as models
 from talkspurt.speech.mixtures import noise_gain
 from tests import material
@@ -86,6 +88,13 @@ def test_joins_between_blocks_do_not_show(scene, method):
     long, noise = np.tile(audio, 4), sample if method == "cnsc" else None
     whole, late = (talkspurt.detect(long[k * 256 :], sample_rate=RATE, method=method, noise=noise) for k in (0, 304))
     np.testing.assert_allclose(whole.probabilities[:, 304:][:, 400:], late.probabilities[:, 400:], atol=0.03)
+
+
+def test_the_windows_of_the_you_baseline_do_not_show(scene, monkeypatch):
+    long = np.tile(scene[0], 4)
+    whole = talkspurt.detect(long, sample_rate=RATE, method="you").probabilities
+    monkeypatch.setattr(baselines, "scored", lambda bands, _, *rest: scored(bands, 1024, *rest))
+    np.testing.assert_allclose(talkspurt.detect(long, sample_rate=RATE, method="you").probabilities, whole, atol=0.03)
 
 
 def test_memory_does_not_grow_with_the_file(speech, tmp_path):

@@ -69,6 +69,8 @@ def test_a_rerun_leaves_no_stale_clips_and_nothing_else_goes(here, speech):
     save(clip.file, speech)
     with pytest.raises(TalkspurtError, match=r"rec-0001\.flac: was changed"):
         talkspurt.split("rec.wav", "clips")
+    talkspurt.split("rec.wav", "clips", overwrite=True)
+    assert clip.file.exists()  # stale by now, but no longer ours
 
 
 def test_a_users_file_in_a_clips_place_stays(here, speech):

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,6 +32,20 @@ def test_a_padded_result_is_not_padded_again(here, speech):
     np.testing.assert_allclose(times(talkspurt.split("a.json", "clips")), found.anyone(), atol=2e-3)
     np.testing.assert_allclose(talkspurt.redact("a.wav", "b.wav", labels="a.json", pad=0.2).anyone(), back.anyone())
     assert back.clip_timestamps()[0] == back.segments[0].start
+
+
+def test_gate_does_not_pad_a_padded_result_again(here):
+    tracks = material.room("lapels", 1, 2, 15)[0]
+    plain, padded = (talkspurt.detect_speakers(tracks, sample_rate=RATE, pad=pad) for pad in (0, 0.2))
+    gated = [talkspurt.gate(tracks, "gated", sample_rate=RATE, labels=each)[0].read_bytes() for each in (plain, padded)]
+    assert gated[0] == gated[1]
+
+
+def test_a_stored_fingerprint_still_knows_its_recording(tmp_path):
+    stored = Path(__file__).parent / "stored" / "fingerprint-version-2.json"
+    assert talkspurt.redact(material.AUDIO / "lj.opus", tmp_path / "a.wav", labels=stored).segments
+    with pytest.raises(TalkspurtError, match="is not the recording"):
+        talkspurt.redact(material.voice("lj")[0][::-1], tmp_path / "a.wav", sample_rate=RATE, labels=stored)
 
 
 @pytest.mark.parametrize("moves", [[], [("project", "moved")], [("project/audio/a.wav", "project/results/a.wav")]])

@@ -13,6 +13,7 @@ import talkspurt
 from talkspurt import Activity, Alignment, TalkspurtError, Track
 from talkspurt.audio.encode import Form
 from talkspurt.editing import loudness
+from talkspurt.editing.mixing import Mixer
 from talkspurt.editing.render import _Cutter
 from talkspurt.results.sources import Fingerprint
 from tests import material
@@ -146,6 +147,15 @@ def test_cuts_in_blocks_are_the_plain_ones(seed):
     cutter, size = _Cutter(list(map(tuple, edges)), 15), (7, 100)[seed % 2]
     got = [cutter(samples[:, start : start + size], start) for start in range(0, 1000, size)]
     np.testing.assert_allclose(np.hstack(got), np.hstack(plain), atol=1e-6)
+
+
+def test_a_mix_of_two_rates_is_whole():
+    wave, mixer = (
+        np.sin(np.arange(8000, dtype=np.float32) / 30)[None],
+        Mixer([Form(8000, 1, "f32"), Form(RATE, 1, "f32")]),
+    )
+    mixed = np.hstack([mixer.add([wave, np.zeros((1, RATE))]), mixer.rest()])
+    np.testing.assert_allclose(mixed[0], soxr.resample(wave[0], 8000, RATE), atol=1e-4)
 
 
 @pytest.mark.parametrize("rate", [16000, 44100, 48000])
