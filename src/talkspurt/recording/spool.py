@@ -12,6 +12,7 @@ from talkspurt.results.alignment import Alignment
 from talkspurt.support.errors import TalkspurtError
 
 _TURNS_PER_FRAME = np.arange(PHASE_BINS.start, PHASE_BINS.stop, dtype=np.float32) * (HOP / WINDOW)
+_FAR = 1024  # frames skipped at once, as over a pause, that are not worth reading
 _BYTES = np.dtype((np.void, FRAME.itemsize))  # NumPy copies these whole, and records field by field
 
 
@@ -63,7 +64,7 @@ def nearest_frames(
     nearest = np.rint(exact).astype(np.intp)
     present = (nearest >= 0) & (nearest < length)
     for time, lost in alignment.drops:
-        present &= (times < time) | (times >= time + lost)
+        present &= (times < time) | (times >= time + lost / alignment.speed)
     return np.where(present, nearest, -1), exact - nearest
 
 
@@ -71,11 +72,12 @@ def _moved(frames: Frames, alignment: Alignment, start: int, stop: int) -> np.nd
     if alignment.in_step and 0 <= start <= stop <= frames.shape[1]:
         return frames.read(start, stop)
     nearest, rest = nearest_frames(alignment, start, stop, FRAME_STEP, frames.shape[1])
-    present = nearest >= 0
+    present = np.flatnonzero(nearest >= 0)
     moved = np.full((frames.shape[0], stop - start), SILENT.view(_BYTES))
-    if present.any():
-        first, last = nearest[present].min(), nearest[present].max()
-        moved[:, present] = frames.read(first, last + 1).view(_BYTES)[:, nearest[present] - first]
+    for run in np.split(present, np.flatnonzero(np.abs(np.diff(nearest[present])) > _FAR) + 1):
+        if run.size:
+            first, last = nearest[run].min(), nearest[run].max()
+            moved[:, run] = frames.read(first, last + 1).view(_BYTES)[:, nearest[run] - first]
     records = moved.view(FRAME)
     turns = (256 * rest[:, None].astype(np.float32)) * _TURNS_PER_FRAME
     records["phases"] += np.rint(turns).astype(np.int16).astype(np.uint8)

@@ -17,7 +17,7 @@ from talkspurt.audio.spectra import FRAME_STEP, RATE
 from talkspurt.editing.timeline.cutting import Footage
 from talkspurt.editing.timeline.media import describe
 from talkspurt.recording import clocks
-from talkspurt.recording.alignment.fit import find_clock
+from talkspurt.recording.alignment import find_clock
 from talkspurt.recording.alignment.matches import MAX_OFFSET
 from talkspurt.recording.frames import Frames, analyse
 from talkspurt.recording.labelled import Labelled

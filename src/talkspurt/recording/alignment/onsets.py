@@ -14,10 +14,10 @@ from talkspurt.results.alignment import Alignment
 from talkspurt.support.arrays import Floats
 
 CHUNK = 1024  # frames (16 s) matched at once; 300 ppm of drift smears them by a third of a frame
-_BANDS = slice(2, 34)  # 0.1 to 1.9 kHz, where bleed is strongest and harmonics are resolved
+BANDS = slice(2, 34)  # 0.1 to 1.9 kHz, where bleed is strongest and harmonics are resolved
 _FFT = 4 * CHUNK
 _HOP = _FFT - CHUNK
-_RANGE = 12  # natural log units below the loudest cell that count
+_RANGE = 20  # natural log units (87 dB) below the loudest cell that count; bleed can lie 60 dB below it
 _CHANCE = 0.1  # variance between unrelated speech, per unit of the frames' energies' product; measured
 
 
@@ -28,7 +28,7 @@ def padded(frames: Frames, start: int, stop: int) -> np.ndarray:
 
 def onsets(frames: Frames, start: int, stop: int) -> Floats:
     """(bands, frames) rises of the first track; zero in steady noise."""
-    levels = np.ascontiguousarray(padded(frames, start - 1, stop + 1)["levels"][:, _BANDS].T) / np.float32(LEVEL_STEPS)
+    levels = np.ascontiguousarray(padded(frames, start - 1, stop + 1)["levels"][:, BANDS].T) / np.float32(LEVEL_STEPS)
     sampled = np.sort(levels[:, ::8], axis=1)
     silent = np.count_nonzero(sampled[0] < -40)  # digital silence is not the noise floor
     floor = sampled[:, min(silent + (sampled.shape[1] - silent) // 5, sampled.shape[1] - 1), None] + 1
@@ -45,6 +45,12 @@ def score(agreement: np.ndarray, energy: np.ndarray) -> np.ndarray:
 def products(ours: Floats, theirs: Floats) -> Floats:
     """(2, frames): what `score` takes, frame by frame."""
     return np.stack([(ours * theirs).sum(axis=0), (ours * ours).sum(axis=0) * (theirs * theirs).sum(axis=0)])
+
+
+def shifted_products(one: Frames, start: int, other: Frames, other_start: int, reach: int) -> Floats:
+    """(shifts, 2, CHUNK): the `products` of a chunk of each, with the other's up to `reach` frames earlier or later."""
+    ours, theirs = onsets(one, start, start + CHUNK), onsets(other, other_start - reach, other_start + CHUNK + reach)
+    return np.array([products(ours, theirs[:, shift : shift + CHUNK]) for shift in range(2 * reach + 1)])
 
 
 def _spectra(rises: Floats) -> np.ndarray:
