@@ -137,7 +137,15 @@ def test_a_transcript_that_names_its_speakers(tmp_path, format):
 
 def test_subtitles_lose_their_styling_and_keep_their_text(tmp_path):
     cues = ["{\\an8}<i>Tom &amp; Jerry</i>", '<font color="red">if a<b and c>d</font>', "Two\nlines<br>or three"]
-    cues += ["12:30.5 is when", "00:10:00,000 - 00:11:00,000", "Go\nleft --> right", "1984", "R&notes", "One.\n\nTwo."]
+    cues += [
+        "12:30.5 is when",
+        "00:10:00,000 - 00:11:00,000",
+        "Go\nleft --> right",
+        "1984",
+        "R&notes",
+        "NOTE the door",
+        "One.\n\nTwo.",
+    ]
     texts = ["Tom & Jerry", "if a<b and c>d", "Two\nlines\nor three", *cues[3:-1], "One.\nTwo."]
     for format in ("srt", "vtt"):
         assert [line.text for line in foreign(tmp_path, format, cues).lines] == texts
@@ -204,6 +212,17 @@ def test_subtitles_without_names_show_only_the_text(tmp_path):
     talkspurt.read(tmp_path / "a.srt").write(tmp_path / "a.vtt")
     assert (tmp_path / "a.srt").read_text() == "1\n00:00:00,000 --> 00:00:01,000\nHello.\n\n"
     assert (tmp_path / "a.vtt").read_text() == "WEBVTT\n\n00:00:00.000 --> 00:00:01.000\nHello.\n"
+
+
+def test_a_voice_tag_keeps_a_colon_from_making_a_speaker(tmp_path):
+    transcript([(0, 1, "speech", "Note: one."), (1, 2, "speech", "Note: two.")]).write(tmp_path / "a.srt")
+    assert (tmp_path / "a.srt").read_text().splitlines()[2] == "<v speech>Note: one."
+
+
+def test_empty_cues_are_speech(tmp_path):
+    for format in ("srt", "vtt"):
+        found = foreign(tmp_path, format, ["", "Hello."])
+        assert (len(found.segments), [line.text for line in found.lines]) == (2, ["Hello."])
 
 
 @pytest.mark.parametrize("format", ["csv", "textgrid", "eaf", "nemo", "audacity"])

@@ -115,6 +115,19 @@ def test_notes_and_sounds_are_no_speakers(path, said):
     assert "'music' (not speech); --tiers" in said.text
 
 
+def test_notes_that_are_added_to_our_file_are_no_speaker(tmp_path):
+    Activity([(1, 2, "ana")]).write(tmp_path / "a.eaf")
+    document = pympi.Eaf(str(tmp_path / "a.eaf"))
+    document.add_tier("notes")
+    document.add_annotation("notes", 3000, 4000, "a door")
+    document.to_file(str(tmp_path / "b.eaf"))
+    assert talkspurt.read(tmp_path / "b.eaf").speakers == ("ana",)
+
+
+def test_two_people_may_once_speak_at_the_same_time(path):
+    assert talkspurt.read(save(path, {"ana": [(0, 1, "Yes")], "ben": [(0, 1, "No")]})).speakers == ("ana", "ben")
+
+
 def test_notes_alone_are_ambiguous(path):
     with pytest.raises(TalkspurtError, match=r"looks like notes or codes, in 'events'.* --tiers"):
         talkspurt.read(save(path, {"events": ANA}))
@@ -263,7 +276,8 @@ def test_an_origin_that_is_added_to_our_file_counts(tmp_path):
     assert talkspurt.read(path).segments == [(1.25, 2.25, "ana")]
 
 
-def test_times_stay_when_the_first_track_has_no_file(tmp_path):
-    tracks = Track("ana"), Track("ben", "ben.wav", alignment=Alignment(-1.5))
+@pytest.mark.parametrize("files", [(None, "ben.wav"), ("ana.wav", None)])
+def test_times_stay_when_a_track_has_no_file(tmp_path, files):
+    tracks = Track("ana", files[0]), Track("ben", files[1], alignment=Alignment(-1.5))
     material.with_sources(Activity([(1, 2, "ana")]), *tracks).write(tmp_path / "a.eaf")
     assert talkspurt.read(tmp_path / "a.eaf").segments == [(1, 2, "ana")]
