@@ -46,6 +46,8 @@ def is_number(text: str) -> bool:
 
 def seconds(value: object) -> float:
     """A time written as seconds, with a point or a decimal comma, or as [hours:]minutes:seconds."""
+    if type(value) is float and 0 <= value < _LATEST:  # as JSON gives it
+        return value
     text, time = str(value).strip(), math.inf
     if ":" in text and (clock := _CLOCK.fullmatch(text)):
         time = float(clock[1] or 0) * 3600 + float(clock[2]) * 60 + float(clock[3].replace(",", "."))

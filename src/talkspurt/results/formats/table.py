@@ -119,8 +119,8 @@ def _rows(
                 if "".join(row[len(header) :]).strip():
                     raise FormatError("more cells than the header has")
                 row += [""] * (len(header) - len(row)) + [""]  # the last stands for any column that is not there
-                first, last = (_seconds(row[column.place], column.unit) for column in (start, end))
-                speaker, text, label, recording = (_unguarded(row[place]) for place in worded)
+                first, last = _seconds(row[start.place], start.unit), _seconds(row[end.place], end.unit)
+                speaker, text, label, recording = [_unguarded(row[place]) for place in worded]
                 yield fields.entry(first, first + last if length else last, speaker, text), label.strip(), recording
 
 
