@@ -59,7 +59,7 @@ def _side(frames: Frames, starts: Integers) -> _Side:
 def _speaks_unheard(hearer: _Side, source: _Side, delays: Doubles) -> bool:
     """Whether `hearer`, which gets the source's sound `delays` late, has speech of its own that the source lacks."""
 
-    def products(row: int, reach: int) -> Floats:
+    def products(row: np.intp, reach: int) -> Floats:
         return shifted_products(hearer.frames, hearer.starts[row], source.frames, source.starts[row], reach)
 
     late, lingering = delays > _LATE, _lingering(source.power)

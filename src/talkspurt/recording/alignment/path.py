@@ -90,8 +90,8 @@ def _best_path(found: dict[int, list[Match]]) -> Doubles:
     rewards = np.minimum(scores / SURE, 1) ** 2 * (scores / np.maximum(bests, np.median(bests) / 2)) ** 0.7
     places = numbers * CHUNK + lags  # in the track
     totals, previous = rewards - 1e-3 * np.log1p(np.abs(lags)), np.full(len(matches), -1)
-    for index, earlier in enumerate(np.searchsorted(numbers, numbers)):
-        if earlier:
+    for index, number in enumerate(numbers):
+        if earlier := int(np.searchsorted(numbers, number)):
             # The best so far is always looked at, as a long pause may lie between.
             before = np.append(np.arange(max(earlier - _LOOK_BACK, 0), earlier), totals[:earlier].argmax())
             jumps = np.abs(lags[before] - lags[index]) - (numbers[index] - numbers[before]) / 2  # less the drift
