@@ -1,7 +1,7 @@
 """What `gate`, `separate` and `timeline` share: the tracks of a conversation, and one plan for their edit."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,13 +15,12 @@ from talkspurt.editing.gating import quiet_spans
 from talkspurt.editing.levels import outlines
 from talkspurt.editing.pauses import without_long_pauses
 from talkspurt.editing.plan import CROSSFADE, Plan
+from talkspurt.jobs.names import with_names
 from talkspurt.jobs.speakers import TalkerFinder
 from talkspurt.labels.rules import SLACK, SegmentRules
 from talkspurt.labels.spans import bridged
 from talkspurt.recording.given import Given
 from talkspurt.recording.labelled import Labelled
-from talkspurt.results.sources import Sources
-from talkspurt.speakers import naming
 from talkspurt.support.cores import using_cores
 from talkspurt.support.errors import TalkspurtError
 
@@ -67,23 +66,11 @@ class Planner:
         """The open tracks on the full clock, and their plan. Inside the block, work may use `threads` cores."""
         detect, settings = partial(self.finder, threads=threads), self.finder.detector
         with inputs.labelled(detect, multitrack=True, align=settings.align, threads=threads) as found:
-            renamed = _renamed(found, settings.names) if inputs.labels and settings.names else found
+            renamed = with_names(found, settings.names) if inputs.labels and settings.names else found
             labelled = renamed.on_full_clock()
             with using_cores(threads, labelled.duration):
                 plan = Plan(quiet=quiet_spans(labelled, self.pad), floor=self.floor, fade=self.fade)
                 yield labelled, plan if self.max_pause is None else _shortened(labelled, plan, self.max_pause)
-
-
-def _renamed(labelled: Labelled, names: Sequence[str]) -> Labelled:
-    """With labels, `names` says which speaker has which track, unless a result knows that better."""
-    sources = labelled.result.sources
-    if sources.speaker_tracks and not set(names) & set(labelled.result.labels.speakers):
-        return labelled
-    if len(names) != len(sources.tracks):
-        raise TalkspurtError(f"with labels, give one name for each of the {len(sources.tracks)} tracks")
-    return replace(
-        labelled, result=replace(labelled.result, sources=Sources(naming.named(sources.tracks, [], names)[0]))
-    )
 
 
 def _shortened(labelled: Labelled, plan: Plan, longest: float) -> Plan:
