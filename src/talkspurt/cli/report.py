@@ -21,6 +21,10 @@ def report(
     reference: Annotated[
         Path | None, Option(help="True labels; errors are marked against them.", readable=False)
     ] = None,
+    reference_tiers: Annotated[
+        list[str] | None,
+        Option(help="The tiers or speakers to read from the reference. Without --labels, --tiers does."),
+    ] = None,
     statistics: options.Statistics = None,
     multitrack: options.Multitrack = False,
     each: Annotated[bool, Option("--each", help="Give each file a page of its own, as one microphone.")] = False,
@@ -34,8 +38,9 @@ def report(
     scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Write a page to look at and listen to, with turn statistics."""
+    """Write a page to look at and listen to, with the transcript and turn statistics."""
     settings = options.passed_on(locals(), "statistics each jobs scheduler overwrite")
+    settings["reference_tiers"] = options.split_names(reference_tiers)
     many = (
         each
         or scheduler is not None

@@ -3,24 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from talkspurt.activity import Activity
 from talkspurt.audio.source import Source
 from talkspurt.batch.layout import Task
 from talkspurt.batch.runner import Outcome
 from talkspurt.jobs.arguments import LabelsFrom, Reading, SoundJob, Subject, for_many, given, label_folder
+from talkspurt.jobs.names import with_names
 from talkspurt.jobs.speakers import TalkerFinder, with_statistics
-from talkspurt.labels.segments import Labels
 from talkspurt.recording.clocks import on_first_clock
 from talkspurt.recording.given import Given
+from talkspurt.recording.reference import Reference
 from talkspurt.results import formats
 from talkspurt.results.result import Result
 from talkspurt.speech.detect import SpeechDetector
+from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import StrPath, check_destination
 from talkspurt.support.outputs import Outputs
 from talkspurt.views.report.page import write_page
 from talkspurt.views.statistics import Row, rows_of
+
+Tiers: TypeAlias = Sequence[str] | None
 
 
 def report(
@@ -30,6 +34,7 @@ def report(
     labels: LabelsFrom = None,
     tiers: Sequence[str] | None = None,
     reference: LabelsFrom = None,
+    reference_tiers: Sequence[str] | None = None,
     sample_rate: float | None = None,
     multitrack: bool = False,
     speakers: int | None = None,
@@ -45,8 +50,10 @@ def report(
         audio: One recording, or several tracks; or a result that came from files.
         output: The HTML file.
         labels: A label file or a result, to use in place of detection.
-        tiers: The tiers or speakers of a label file to read. By default, those that hold speech.
+        tiers: The tiers or speakers to read from `labels` or, without those, from a `reference` file. By default,
+            those that hold speech.
         reference: True labels, against which errors are marked.
+        reference_tiers: The tiers or speakers to read from a `reference` file.
         sample_rate: The arrays' rate in hertz.
         multitrack: Take a single file's channels as microphones, and find who speaks when.
         speakers, names, align: As for `detect_speakers`. The first two imply `multitrack`.
@@ -55,12 +62,12 @@ def report(
         threads: The most cores to use.
     """
     job = _Report(TalkerFinder.of(speakers=speakers, names=names, align=align), multitrack, sound)
+    tiers, reference_tiers = _shared_out(tiers, reference_tiers, labels, reference)
     inputs = given("report", audio, labels, sample_rate, salvage, tiers)
     check_destination(output := Path(output), [*inputs.files, None if isinstance(reference, Activity) else reference])
-    truth = (
-        reference.result if isinstance(reference, Activity) else None if reference is None else formats.read(reference)
-    )
-    return Activity.of(job.write(inputs, output, truth.labels if truth else None, threads))
+    true = reference.result if isinstance(reference, Activity) else reference
+    truth = None if true is None else Reference.of(true, inputs, reference_tiers)
+    return Activity.of(job.write(inputs, output, truth, threads))
 
 
 def report_files(
@@ -82,11 +89,22 @@ def report_files(
         options: Those of `report`. `labels` and `reference` are folders.
     """
     run, settings = for_many(report, inputs, output, options, jobs=jobs, scheduler=scheduler, overwrite=overwrite)
+    settings["tiers"], reference_tiers = _shared_out(
+        settings["tiers"], settings.pop("reference_tiers"), settings["labels"], settings["reference"]
+    )
     reading, references = Reading.taken_from(settings), label_folder(settings.pop("reference"), "reference")
     multitrack, sound = settings.pop("multitrack"), settings.pop("sound")
     finder = TalkerFinder.of(**settings, named=False)
-    job = _Report(finder, multitrack, sound, references, not (each or multitrack), reading=reading)
+    job = _Report(finder, multitrack, sound, references, reference_tiers, not (each or multitrack), reading=reading)
     return with_statistics(run, job, statistics)
+
+
+def _shared_out(tiers: Tiers, reference_tiers: Tiers, labels: LabelsFrom, reference: LabelsFrom) -> tuple[Tiers, Tiers]:
+    """The tiers of the labels, and those of the reference."""
+    from_file = not (reference is None or isinstance(reference, Activity))
+    if reference_tiers is not None and not from_file:
+        raise TalkspurtError("reference_tiers picks from a reference file, and none was given")
+    return (None, tiers) if from_file and labels is None and reference_tiers is None else (tiers, reference_tiers)
 
 
 @dataclass(frozen=True)
@@ -95,6 +113,7 @@ class _Report(SoundJob):
     multitrack: bool
     sound: bool
     references: str | None = None
+    reference_tiers: Tiers = None
     by_folder: bool = False
 
     def target(self, task: Task, folder: Path) -> Path:
@@ -104,10 +123,13 @@ class _Report(SoundJob):
         return [*super().further_inputs(task), *filter(None, [self._reference(task)])]
 
     def run(self, task: Task, target: Path, outputs: Outputs, threads: int) -> list[Row]:
-        truth = formats.read(file).labels if (file := self._reference(task)) else None
-        return rows_of(self.write(self.reading.given(task), target, truth, threads, task.name).labels)
+        inputs, file = self.reading.given(task), self._reference(task)
+        truth = Reference.of(file, inputs, self.reference_tiers) if file else None
+        return rows_of(self.write(inputs, target, truth, threads, task.name).labels)
 
-    def write(self, inputs: Given, output: Path, truth: Labels | None, threads: int | None, name: str = "") -> Result:
+    def write(
+        self, inputs: Given, output: Path, truth: Reference | None, threads: int | None, name: str = ""
+    ) -> Result:
         settings = self.finder.detector
         multitrack = self.multitrack or settings.speakers is not None or settings.names is not None
 
@@ -116,8 +138,9 @@ class _Report(SoundJob):
                 return SpeechDetector()(sources[0], threads)
             return on_first_clock(self.finder(sources, threads))
 
-        with inputs.labelled(detect, multitrack=multitrack, align=settings.align, threads=threads) as labelled:
-            return write_page(labelled.named(name) if name else labelled, output, truth, sound=self.sound)
+        with inputs.labelled(detect, multitrack=multitrack, align=settings.align, threads=threads) as found:
+            labelled = with_names(found, settings.names) if inputs.labels and settings.names else found
+            return write_page(labelled, output, truth, sound=self.sound, name=name)
 
     def _reference(self, task: Task) -> Path | None:
         return formats.label_file(self.references, task.name) if self.references else None

@@ -68,7 +68,7 @@ def score(
     reference: Labels, result: Labels, *, collar: float = 0.0, uem: Sequence[tuple[float, float]] | None = None
 ) -> Score:
     """Compare `result` with `reference` in the (start, end) regions of `uem`, less the collars."""
-    _, seconds, true, found, right = _compare(reference, result, collar, uem)
+    _, seconds, true, found, right, _ = _compare(reference, result, collar, uem)
     return Score(
         speech=float(seconds @ (true > 0)),
         silence=float(seconds @ (true == 0)),
@@ -83,18 +83,23 @@ def score(
 
 def error_spans(reference: Labels, result: Labels) -> dict[str, Doubles]:
     """Where the three kinds of error that make up the DER lie."""
-    edges, _, true, found, right = _compare(reference, result, 0, None)
+    edges, _, true, found, right, _ = _compare(reference, result, 0, None)
     kinds = {"missed": true > found, "false alarm": found > true, "confused": np.minimum(true, found) > right}
     return {kind: edges[true_runs(flags)] for kind, flags in kinds.items()}
 
 
+def matched_speakers(reference: Labels, result: Labels) -> dict[str, str]:
+    """The result's speaker that the DER takes each of the reference's for, of those who ever speak at once."""
+    return _compare(reference, result, 0, None)[-1]
+
+
 def _compare(
     reference: Labels, result: Labels, collar: float, uem: Sequence[tuple[float, float]] | None
-) -> tuple[Doubles, Doubles, Integers, Integers, Integers]:
-    """The edges of all labels; and between them the seconds scored, and how many speak, are found, and match."""
+) -> tuple[Doubles, Doubles, Integers, Integers, Integers, dict[str, str]]:
+    """The edges of all labels; between them the seconds scored, and how many speak, are found, and match; and who."""
     if not 0 <= collar < np.inf:
         raise TalkspurtError(f"collar must be zero or more seconds, not {collar!r}")
-    truths, guesses = _by_speaker(reference), _by_speaker(result)
+    (true_names, truths), (found_names, guesses) = _by_speaker(reference), _by_speaker(result)
     labelled = np.concatenate([np.empty((0, 2)), *truths, *guesses])
     if uem is None:
         uem = [(labelled.min(), labelled.max())] if labelled.size else []
@@ -115,15 +120,17 @@ def _compare(
     for row, spans in zip(together, truths, strict=True):
         running = np.concatenate([[0], np.cumsum(seconds * cover(spans))])
         row[:] = [np.diff(running[place]).sum() for place in places]
-    right = np.zeros_like(true)
+    right, matches = np.zeros_like(true), {}
     for truth, guess in zip(*best_matching(together), strict=True):
         right += cover(truths[truth]) * cover(guesses[guess])
-    return edges, seconds, true, found, right
+        if together[truth, guess] > 0:
+            matches[true_names[truth]] = found_names[guess]
+    return edges, seconds, true, found, right, matches
 
 
-def _by_speaker(labels: Labels) -> list[Doubles]:
-    """Each speaker's spans; nobody overlaps themselves."""
-    spans = [bridged(own, 0) for own in labels.spans().values() if len(own)]
+def _by_speaker(labels: Labels) -> tuple[list[str], list[Doubles]]:
+    """Those who speak, and the spans of each; nobody overlaps themselves."""
+    spans = {speaker: bridged(own, 0) for speaker, own in labels.spans().items() if len(own)}
     if len(spans) > MAX_SPEAKERS:
         raise TalkspurtError(f"{labels.name}: {len(spans)} speakers are more than the limit of {MAX_SPEAKERS}")
-    return spans
+    return list(spans), list(spans.values())

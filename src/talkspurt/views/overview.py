@@ -1,4 +1,4 @@
-"""The audio behind a result, as one sound to listen to and an envelope for each track."""
+"""The audio behind a result, as an envelope for each track."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,19 +9,25 @@ from talkspurt.audio.spectra import FRAME_STEP, HOP, RATE
 from talkspurt.recording.placed import PlacedTrack, in_step
 from talkspurt.support.arrays import Floats
 
+STEADY = 3.0  # a track whose loud frames are at most so many times its faint ones holds only hiss or hum
+_SAMPLED = 600  # seconds' worth of frames, from all over, by which a track's levels are judged
 
-def envelopes(tracks: Sequence[PlacedTrack], listener: Callable[[Floats], None] | None = None) -> np.ndarray:
-    """(tracks, frames) peaks as bytes, each track against its own loud frames. `listener` gets the mixed sound."""
-    downmixes, peaks, rest = [Downmix() for _ in tracks], [], np.empty((len(tracks), 0), np.float32)
-    for blocks in in_step(tracks, "Drawing", RATE):
+
+def envelopes(tracks: Sequence[PlacedTrack], listener: Callable[[Floats, Floats], None] | None = None) -> np.ndarray:
+    """(tracks, frames) peaks as bytes, each track against its own loud frames, or a steady one against the loudest's.
+
+    `listener` gets each block's (tracks, samples), and their (tracks, frames) heights from trough to peak.
+    """
+    downmixes, heights = [Downmix() for _ in tracks], []
+    for blocks in in_step(tracks, "Drawing", RATE):  # whole seconds, and so whole frames
         samples = np.concatenate([downmix(block) for downmix, block in zip(downmixes, blocks, strict=True)])
-        if listener:
-            listener(samples.sum(axis=0, keepdims=True) / np.float32(np.sqrt(len(tracks))))
-        samples = np.hstack([rest, samples])
-        whole, rest = np.split(samples, [samples.shape[1] // HOP * HOP], axis=1)
-        peaks.append(np.ptp(whole.reshape(len(tracks), whole.shape[1] // HOP, HOP), axis=2))
-    peaks += [np.ptp(rest, axis=1, keepdims=True)] if rest.size else []
-    joined = np.concatenate(peaks, axis=1)
-    loud = np.percentile(joined[:, :: max(round(joined.shape[1] * FRAME_STEP / 600), 1)], 99.8, axis=1, keepdims=True)
-    joined *= 255 / np.maximum(loud, 1e-3 * joined.max(axis=1, keepdims=True) + 1e-30)
+        frames = np.arange(0, samples.shape[1], HOP)
+        heights.append(np.maximum.reduceat(samples, frames, axis=1) - np.minimum.reduceat(samples, frames, axis=1))
+        if listener and samples.size:
+            listener(samples, heights[-1])
+    joined = np.concatenate(heights, axis=1)
+    sampled = joined[:, :: max(round(joined.shape[1] * FRAME_STEP / _SAMPLED), 1)]
+    faint, loud = np.percentile(sampled, (10, 99.8), axis=1, keepdims=True)
+    full = np.where(loud > STEADY * faint, loud, loud.max())
+    joined *= 255 / np.maximum(full, 1e-3 * joined.max(axis=1, keepdims=True) + 1e-30)
     return joined.clip(0, 255, out=joined).astype(np.uint8)
