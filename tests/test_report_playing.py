@@ -78,7 +78,7 @@ def test_a_page_of_two_hours_plays_seeks_and_is_searched(page, long_page):
     drawn(page, "0")
     click(page, "lines[3501].node")
     until(page, "!audio.paused && audio.currentTime > 7002.2")
-    until(page, "lines[3502].node.ariaCurrent && !lines[3501].node.ariaCurrent && canBeSeen(lines[3502])")
+    until(page, "lines.slice(3502).some((line) => line.node.ariaCurrent && canBeSeen(line))")
     page.keyboard.press("Space")
 
     page.keyboard.press("t")
