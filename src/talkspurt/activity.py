@@ -1,5 +1,6 @@
 """The public face of a result."""
 
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -114,11 +115,13 @@ class Activity:
 
     def clip_timestamps(self, *, batched: bool = False, pad: float = 0.2) -> list[float] | list[dict[str, float]]:
         """The `clip_timestamps` for faster-whisper's `WhisperModel` or, if `batched`, its batched pipeline."""
+        formats.check_ends(self.result.labels, "cut into clips")
         clips = whisper.clips(self.result.labels, self.result.missing_pad(pad), *self.likeliest())
         return [{"start": start, "end": end} for start, end in clips.tolist()] if batched else clips.ravel().tolist()
 
     def statistics(self) -> dict[str, turns.Statistics]:
         """Each speaker's talk time, turns, overlaps and gaps."""
+        formats.check_ends(self.result.labels, "counted")
         return turns.statistics(self.result.labels)
 
     def write(self, path: StrPath, *, format: str | None = None) -> None:
@@ -140,6 +143,7 @@ class Activity:
         from talkspurt.recording.given import gather
         from talkspurt.views.plot import check_picture, plot
 
+        formats.check_ends(self.result.labels, "drawn")
         check_picture(Path(path or "figure.png"))
         there = self.tracks and all(track.path and Path(track.path).is_file() for track in self.tracks)
         if audio is None and not there:
@@ -156,4 +160,4 @@ class Activity:
     def _repr_html_(self) -> str | None:
         from talkspurt.views.notebook import lanes
 
-        return lanes(self.result.labels)
+        return lanes(self.result.labels) if self.duration < math.inf else None

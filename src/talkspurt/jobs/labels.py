@@ -28,6 +28,8 @@ def score(
     reference: Activity, result: Activity, *, collar: float = 0.0, uem: Sequence[tuple[float, float]] | None = None
 ) -> scoring.Score:
     """Compare `result` with `reference` in the (start, end) regions of `uem`, less the collars."""
+    for each in (reference, result):
+        formats.check_ends(each.result.labels, "scored")
     return scoring.score(reference.result.labels, result.result.labels, collar=collar, uem=uem)
 
 

@@ -1,7 +1,8 @@
 """Labels as plain data: who speaks when, and what they say."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+import math
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -39,6 +40,9 @@ class Line(NamedTuple):
     words: tuple[Word, ...] = ()
 
 
+Timed = TypeVar("Timed", Segment, Line, Word)
+
+
 @dataclass(frozen=True)
 class Labels:
     """`speakers` may list people who have no segment, and `name` is the recording's name in RTTM files."""
@@ -60,6 +64,14 @@ class Labels:
         """The (spans, 2) starts and ends of the stretches within `pad` seconds of anyone's speech."""
         spans = np.array(sorted(segment[:2] for segment in self.segments), float).reshape(-1, 2)
         return bridged(np.maximum(spans + np.array([-pad, pad]), 0), SLACK)
+
+    def ended(self, duration: float) -> "Labels":
+        """The labels of audio that has turned out to last so long. In some formats a label runs until then."""
+
+        def closed(items: list[Timed]) -> list[Timed]:
+            return [each._replace(end=max(each.start, duration)) if each.end == math.inf else each for each in items]
+
+        return replace(self, segments=closed(self.segments), lines=closed(self.lines), duration=duration)
 
 
 def plain_speech(spans: Doubles, duration: float, name: str = UNNAMED) -> Labels:

@@ -87,7 +87,7 @@ def gather(
         raise TalkspurtError("tiers picks from a label file, and none was given")
     if labels is None:
         return given
-    chosen = labels if isinstance(labels, Result) else read_for(labels, given.stem, tiers)
+    chosen = labels if isinstance(labels, Result) else read_for(labels, given, tiers)
     if result is not None and not chosen.sources.tracks:  # corrected labels keep the result's alignment
         chosen = replace(chosen, sources=result.sources, labels=replace(chosen.labels, duration=result.labels.duration))
     return replace(given, labels=chosen, carried=False)
@@ -115,9 +115,10 @@ def _own_audio(result: Result) -> list[Audio]:
     return found
 
 
-def read_for(labels: StrPath, stem: str | None, tiers: Sequence[str] | None) -> Result:
+def read_for(labels: StrPath, given: Given, tiers: Sequence[str] | None) -> Result:
     """The labels in a file, under the audio's name. Of several recordings, the one that has this name."""
-    found = formats.read_recordings(labels, formats.choose(labels, None).read, tiers)
+    stem, audio = given.stem, next(iter(_paths(given.inputs[:1])), None)
+    found = formats.read_recordings(labels, formats.choose(labels, None).read, tiers, audio)
     fitting = found if len(found) == 1 else [each for each in found if field(each.labels.name) == field(stem or "")]
     if len(fitting) != 1:
         raise TalkspurtError(f"{labels}: holds several recordings, and none is named {stem}")

@@ -1,7 +1,9 @@
 """Open audio together with its labels, whether those were just detected or come from elsewhere."""
 
 import logging
+import math
 import os
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -70,6 +72,7 @@ def attach(
     Labels that do not know their audio are taken to follow the first source. Those that do are refused for another.
     """
     with using_cores(threads, sum(source.duration for source in sources)):
+        labels = _with_ends(labels, sources[0])
         if not can_recognise(labels, sources[0]):
             return Labelled(replace(labels, sources=Sources(_own_tracks(sources, multitrack, align))), sources)
         first, *others = _matches(labels, sources)
@@ -86,6 +89,17 @@ def attach(
 def unlabelled(sources: Sequence[Source]) -> Labelled:
     """The sources' tracks as far as their headers tell, without reading them."""
     return Labelled(Result(Labels([], (), 0), sources=Sources(_own_tracks(sources, True, False))), sources)
+
+
+def _with_ends(result: Result, source: Source) -> Result:
+    """Kaldi's and NeMo's segments can last until the end of the audio, and then end at infinity."""
+    labels = result.labels
+    if all(each.end < math.inf for each in labels.segments):
+        return result
+    if (duration := labels.duration) == math.inf:
+        deque(source.blocks(), maxlen=0)  # a header's length may be a guess
+        duration = source.duration
+    return replace(result, labels=labels.ended(duration))
 
 
 def _matches(labels: Result, sources: Sequence[Source]) -> list[Match | None]:

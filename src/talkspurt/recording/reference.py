@@ -30,7 +30,7 @@ class Reference:
         """A file is read as labels for these `inputs` would be."""
         if isinstance(reference, Result):
             return cls(reference, "the reference")
-        return cls(read_for(reference, inputs.stem, tiers), str(reference))
+        return cls(read_for(reference, inputs, tiers), str(reference))
 
     def on(self, labelled: Labelled) -> "Reference":
         """On the clock of `labelled`. A reference that knows its audio is refused for any other."""
@@ -56,13 +56,4 @@ class Reference:
                 f"{self.name}: runs until {last:.1f} s, but {labelled.sources[0].name} ends at {duration:.1f} s, "
                 "so it is of another recording"
             )
-        return ended(labels, duration)
-
-
-def ended(labels: Labels, duration: float) -> Labels:
-    """The labels of audio that has turned out to last so long. Some formats let a label run until then."""
-    segments = [
-        each._replace(end=max(each.start, duration)) if each.end == math.inf else each for each in labels.segments
-    ]
-    lines = [each._replace(end=max(each.start, duration)) if each.end == math.inf else each for each in labels.lines]
-    return replace(labels, segments=segments, lines=lines, duration=duration)
+        return labels.ended(duration)

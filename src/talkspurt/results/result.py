@@ -2,19 +2,17 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
 from talkspurt.labels.rules import SegmentRules
-from talkspurt.labels.segments import Labels, Line, Segment, Word
+from talkspurt.labels.segments import Labels, Timed
 from talkspurt.results.alignment import Alignment
 from talkspurt.results.probabilities import Probabilities
 from talkspurt.results.sources import Sources
 from talkspurt.support.arrays import Floats
 from talkspurt.support.errors import TalkspurtError
 
-Timed = TypeVar("Timed", Segment, Line, Word)
 _LABEL_STEP = 0.01  # seconds
 
 

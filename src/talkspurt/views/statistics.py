@@ -11,6 +11,7 @@ from typing import Any
 
 from talkspurt.labels.segments import Labels
 from talkspurt.labels.turns import statistics
+from talkspurt.results.formats import check_ends
 from talkspurt.results.formats.table import as_text
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import StrPath, check_destination, write_atomically
@@ -20,6 +21,7 @@ _FIGURES = ("duration", "talk_time", "turns", "overlaps", "overlap_time", "media
 
 
 def rows_of(labels: Labels) -> list[Row]:
+    check_ends(labels, "counted")
     about = {"recording": labels.name, "duration": round(labels.duration, 6)}
     return [
         {"name": name, **asdict(own), "median_gap": own.median_gap, **about} for name, own in statistics(labels).items()

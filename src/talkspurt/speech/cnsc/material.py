@@ -22,6 +22,7 @@ from talkspurt.support.files import AUDIO_SUFFIXES, visible_files
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 STRETCH = 6 * RATE  # samples in an utterance or a piece of noise, at most
+_LATEST = 1e7  # seconds; stands for the end of the audio, which Kaldi's and NeMo's labels may give as infinity
 _GAP = RATE // 4  # samples of digital silence that part two utterances
 
 
@@ -100,7 +101,7 @@ def label_file(audio: Path) -> Path:
 def stretches(source: Source, labels: Path) -> Iterator[Stretch]:
     """A recording with its labels, in pieces, each from its loudest channel."""
     times = np.array([segment[:2] for segment in formats.read(labels).labels.segments]).reshape(-1, 2)
-    frames, done = np.rint(times / FRAME_STEP).astype(np.intp), 0
+    frames, done = np.rint(times.clip(max=_LATEST) / FRAME_STEP).astype(np.intp), 0
     for window, _ in overlapping(stream_bands(source.blocks(), BARK_FILTERS), STRETCH // HOP, 0):
         near = frames[(frames[:, 1] > done) & (frames[:, 0] < done + window.shape[1])]
         yield Stretch(window[window.sum(axis=(1, 2)).argmax()].copy(), span_mask(near - done, window.shape[1]))
