@@ -99,6 +99,16 @@ def test_a_converted_or_denoised_copy_is_accepted(here, method):
         np.testing.assert_allclose(removed.anyone(), found.anyone(), atol=1e-3)
 
 
+def test_a_long_file_that_was_just_read_is_recognised_without_reading(here, speech, monkeypatch):
+    found = talkspurt.detect(save("rec.wav", np.tile(speech, 6)))
+    with monkeypatch.context() as patch:
+        patch.setattr("talkspurt.recording.identity.Outline", None)
+        assert talkspurt.split(found, "clips")
+    save("rec.wav", np.tile(speech[::-1], 6))
+    with pytest.raises(TalkspurtError, match="is not the recording"):
+        talkspurt.split(found, "more")
+
+
 def as_version_1(path):
     document = json.loads(path.read_text())
     for track in document["tracks"]:

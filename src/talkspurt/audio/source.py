@@ -21,10 +21,11 @@ from talkspurt.audio.outline import Outline
 from talkspurt.audio.samples import Channels, Recorded, Span, side_by_side
 from talkspurt.audio.spectra import MEL_FILTERS, RATE, band_powers, stream_spectra
 from talkspurt.labels.segments import UNNAMED
+from talkspurt.results.sources import Track
 from talkspurt.support import progress
 from talkspurt.support.arrays import Floats
 from talkspurt.support.errors import TalkspurtError
-from talkspurt.support.files import unreadable
+from talkspurt.support.files import state, unreadable
 
 Audio: TypeAlias = str | os.PathLike[str] | IO[bytes] | ArrayLike
 _MOST_LISTED = 50  # missing stretches that a warning names
@@ -46,6 +47,13 @@ class Source:
     @property
     def stem(self) -> str:
         return os.path.splitext(os.path.basename(self.file))[0] if self.file else UNNAMED
+
+    @property
+    def track(self) -> Track:
+        """All of it as one track."""
+        if self.file is None:
+            return Track(self.stem)
+        return Track(self.stem, self.file, path=os.path.abspath(self.file), stamp=state(self.file))
 
     @property
     def channels(self) -> int:

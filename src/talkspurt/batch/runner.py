@@ -17,8 +17,8 @@ from talkspurt.batch.layout import Task, check_folder, find_tasks
 from talkspurt.support import progress
 from talkspurt.support.cores import USUAL_THREADS, check_count, usable_cores
 from talkspurt.support.errors import RefusedError, TalkspurtError
-from talkspurt.support.files import StrPath, check_destination, make_folder
-from talkspurt.support.outputs import Finished, digest, state
+from talkspurt.support.files import StrPath, check_destination, make_folder, state
+from talkspurt.support.outputs import Finished, digest
 
 _BATCH_BYTES = 8 << 20  # of input; a tenth of a second's work if it is not compressed
 _BATCH_TASKS = 64

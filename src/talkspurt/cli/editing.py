@@ -37,7 +37,8 @@ def split(
 ) -> None:
     """Cut the speech into clips, or remove the pauses."""
     settings = options.passed_on(locals(), "jobs scheduler")
-    if len(audio) > 1 or os.path.isdir(audio[0]) or scheduler is not None:
+    tracks = labels is not None and os.path.isfile(labels)  # several files are then those of one recording
+    if (len(audio) > 1 and not tracks) or os.path.isdir(audio[0]) or scheduler is not None:
         folders.run(talkspurt.split_files, audio, output, "recording", jobs=jobs, scheduler=scheduler, **settings)
     with terminal.progress_bar():
         clips = talkspurt.split(audio, output, **settings)

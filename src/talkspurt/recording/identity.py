@@ -20,6 +20,7 @@ from talkspurt.results.result import Result
 from talkspurt.results.sources import Track
 
 _PADDING = 1.0  # seconds by which codecs and noise removers may change a length
+_SLOW_TO_READ = 60  # seconds; a shorter file could even have been rewritten within one tick of the file system's clock
 
 
 class Match(NamedTuple):
@@ -37,7 +38,12 @@ def can_recognise(result: Result, source: Source) -> bool:
 
 
 def find_match(result: Result, source: Source) -> Match | None:
-    """The best fit, or None for another recording. This reads the source once."""
+    """The best fit, or None for another recording. This reads the source once, unless it has just been read."""
+    now = source.track
+    for match in _candidates(result):
+        unchanged = now.stamp and (match.track.path, match.track.stamp) == (now.path, now.stamp)
+        if unchanged and match.track.fingerprint and match.track.fingerprint.duration > _SLOW_TO_READ:
+            return match
     outline = Outline(source.channels)
     deque(replace(source, outline=outline).bands(), maxlen=0)
     levels = outline.levels()

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -82,8 +81,9 @@ def attach(
         if not first.alignment.in_step:
             _log.info(f"{sources[0].name}: {clocks.describe(first.alignment)} on the labels' clock")
         own = Sources(_own_tracks(sources, multitrack, align), labels.sources.speaker_tracks)
-        moved = labels.on_clock_of(first.alignment, sources[0].duration, own)
-        return Labelled(moved if others else _until(moved, sources[0].duration), sources)
+        length = first.track.fingerprint.duration if first.original and first.track.fingerprint else sources[0].duration
+        moved = labels.on_clock_of(first.alignment, length, own)
+        return Labelled(moved if others else _until(moved, length), sources)
 
 
 def unlabelled(sources: Sequence[Source]) -> Labelled:
@@ -131,8 +131,11 @@ def _on_their_tracks(labels: Result, sources: Sequence[Source], matches: list[Ma
         own: Sequence[Track] = labels.sources.recorders()[match.recorder]
         if not (match.original and _holds(source, own)):  # a copy of one track, or a mix
             own = [Track(match.track.name, alignment=match.alignment)]
-        path, plain = source.file and os.path.abspath(source.file), Fingerprint(source.duration, ())
-        tracks += [replace(each, file=source.file, path=path, fingerprint=each.fingerprint or plain) for each in own]
+        now, plain = source.track, Fingerprint(source.duration, ())
+        tracks += [
+            replace(each, file=now.file, path=now.path, stamp=now.stamp, fingerprint=each.fingerprint or plain)
+            for each in own
+        ]
     names = made_unique(track.name for track in tracks)
     named = tuple(replace(track, name=name) for track, name in zip(tracks, names, strict=True))
     return Labelled(replace(labels, sources=replace(labels.sources, tracks=named)), [source for _, source in ordered])

@@ -1,6 +1,5 @@
 """Tracks as people have them: separate files, one multi-channel file, or the streams of one container."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -46,7 +45,7 @@ def open_sources(inputs: Sequence[Audio], sample_rate: float | None, salvage: bo
 
 def whole_track(source: Source) -> Track:
     """All channels of a source as one track."""
-    return Track(source.stem, source.file, path=source.file and os.path.abspath(source.file))
+    return source.track
 
 
 def as_recorders(sources: Sequence[Source]) -> list[Recorder]:

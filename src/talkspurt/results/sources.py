@@ -20,7 +20,8 @@ class Fingerprint(NamedTuple):
 class Track:
     """One source of a result. `stream` and `channel` count from 1, and None means all of them.
 
-    `file` is the path as it was given, and `path` is where the file should be now, from any folder.
+    `file` is the path as it was given, and `path` is where the file should be now, from any folder. `stamp`
+    is the file's size and time when it was read, which only this process knows.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Track:
     alignment: Alignment = Alignment()  # noqa: RUF009
     fingerprint: Fingerprint | None = field(default=None, repr=False)
     path: str | None = field(default=None, compare=False)
+    stamp: tuple[int, int] | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """When anyone speaks in one source, by any of the methods."""
 
-import os
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,7 @@ from talkspurt.labels.rules import SegmentRules
 from talkspurt.labels.segments import SPEECH, Labels
 from talkspurt.results.probabilities import Probabilities
 from talkspurt.results.result import Result
-from talkspurt.results.sources import Sources, Track
+from talkspurt.results.sources import Sources
 from talkspurt.speech.calibration import discounted
 from talkspurt.speech.network.detector import network_probabilities
 from talkspurt.support.arrays import Floats
@@ -45,8 +44,7 @@ class SpeechDetector:
             levels = heard.levels()
             speech = probabilities[outline.FRAMES // 2 :: outline.FRAMES][: levels.shape[1]]
             identity = fingerprint(outline.summed(levels), speech, source.duration)
-        path = source.file and os.path.abspath(source.file)
-        track = Track(source.stem, source.file, self.stream, self.channel, fingerprint=identity, path=path)
+        track = replace(source.track, stream=self.stream, channel=self.channel, fingerprint=identity)
         labels = Labels([], (SPEECH,), source.duration, source.stem)
         found = Probabilities(probabilities[np.newaxis], FRAME_STEP)
         return Result(labels, found, Sources((track,)), self.method).segmented(self.rules)

@@ -142,6 +142,15 @@ def protect(inputs: Iterable[StrPath | None], outputs: Iterable[Path]) -> None:
             raise RefusedError(f"{output}: is an input, and will not be overwritten")
 
 
+def state(path: StrPath) -> tuple[int, int] | None:
+    """What changes when a file does."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
 def _identity(path: StrPath) -> object:
     try:
         status = os.stat(path)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from talkspurt.support.errors import RefusedError
-from talkspurt.support.files import StrPath, make_folder, protect, watching, writing
+from talkspurt.support.files import StrPath, make_folder, protect, state, watching, writing
 
 RECORDS = ".talkspurt"
 
@@ -26,15 +26,6 @@ class Finished(NamedTuple):
     run: str
     files: list[str]
     note: Any
-
-
-def state(path: StrPath) -> tuple[int, int] | None:
-    """What changes when a file does."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status.st_size, status.st_mtime_ns
 
 
 def digest(*parts: object) -> str:
