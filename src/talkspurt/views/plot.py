@@ -15,7 +15,7 @@ from talkspurt.support.extras import needing
 from talkspurt.support.files import StrPath, write_atomically
 from talkspurt.support.timecode import timecode
 from talkspurt.views.overview import envelopes
-from talkspurt.views.style import colours, thinned
+from talkspurt.views.style import colours, thinned, title_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,7 +56,7 @@ def _figure(result: Result, names: list[str], peaks: np.ndarray | None) -> "Figu
             del heights[key]
     figure = Figure(figsize=(12, min(0.9 + sum(heights.values()), 24)), layout="constrained")
     axes = figure.subplot_mosaic([[key] for key in heights], height_ratios=list(heights.values()), sharex=True)
-    figure.suptitle(_shown(labels.name), parse_math=False, x=0.01, ha="left", fontweight="bold")
+    figure.suptitle(_shown(title_of(result)), parse_math=False, x=0.01, ha="left", fontweight="bold")
 
     if peaks is not None:
         shown, group = thinned(peaks, _COLUMNS)
