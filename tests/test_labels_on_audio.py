@@ -42,10 +42,10 @@ def test_without_audio_an_open_segment_is_refused(labels):
         found.clip_timestamps,
         lambda: talkspurt.statistics(labels),
         lambda: talkspurt.score(found, Activity([])),
-        lambda: talkspurt.report("a.wav", "a.html", reference=labels),
     ):
         with pytest.raises(TalkspurtError, match="lasts until the end of the audio"):
             job()
+    assert talkspurt.report("a.wav", "a.html", reference=labels, sound=False).segments  # which has the audio
 
 
 def test_each_linked_recording_has_its_own_time_origin(here, speech):

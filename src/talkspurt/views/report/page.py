@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from talkspurt.recording.labelled import Labelled
-from talkspurt.recording.reference import Reference, ended
+from talkspurt.recording.reference import Reference
 from talkspurt.results.result import Result
 from talkspurt.support.files import replacing, writing
 from talkspurt.views.overview import envelopes
@@ -37,7 +37,7 @@ def write_page(labelled: Labelled, output: Path, reference: Reference | None, *,
             peaks = envelopes(labelled.tracks)
         labelled.check_length()
         truth = reference.labels_for(labelled) if reference else None
-        result = replace(labelled.result, labels=ended(labelled.result.labels, labelled.duration))
+        result = replace(labelled.result, labels=labelled.result.labels.ended(labelled.duration))
         with replacing(output) as page:
             assemble(page, name or title_of(result), page_data(result, peaks, truth), packed)
     return result
