@@ -35,6 +35,7 @@ MANY = "jobs scheduler overwrite"
         (cli.tracks.gate, "gate", "multitrack jobs scheduler", "sample_rate"),
         (cli.tracks.separate, "separate", "multitrack jobs scheduler", "sample_rate"),
         (cli.timeline.timeline, "timeline", f"multitrack {MANY}", "sample_rate"),
+        (cli.transcribe.transcribe, "transcribe", f"output format each {MANY}", "sample_rate"),
         (cli.editing.redact, "redact", f"removed format suffix {MANY}", "sample_rate"),
         (cli.report.report, "report", f"statistics each {MANY}", "sample_rate"),
         (cli.train.train, "train", "output", ""),
@@ -101,7 +102,7 @@ def test_no_telemetry_is_stored(command, tmp_path):
     assert os.listdir(tmp_path) == []
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [name for name in FORMATS if name != "text"])  # without lines, .txt is Audacity's
 def test_a_format_alone_or_in_a_file(command, tmp_path, format):
     name = "out" + FORMATS[format].suffix.upper()
     assert command("detect", VOICE, "-o", name, "--pad", 0.1).stdout == ""

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from talkspurt.jobs.split import split_files as split_files
     from talkspurt.jobs.timeline import timeline as timeline
     from talkspurt.jobs.timeline import timeline_files as timeline_files
+    from talkspurt.jobs.transcribe import transcribe as transcribe
+    from talkspurt.jobs.transcribe import transcribe_files as transcribe_files
     from talkspurt.jobs.tune import tune as tune
     from talkspurt.labels.rules import SegmentRules as SegmentRules
     from talkspurt.labels.scoring import Score as Score
@@ -65,6 +67,7 @@ else:
         "jobs.speakers": "detect_speakers speakers_files",
         "jobs.split": "split split_files",
         "jobs.timeline": "timeline timeline_files",
+        "jobs.transcribe": "transcribe transcribe_files",
         "jobs.tune": "tune",
         "labels.rules": "SegmentRules",
         "labels.scoring": "Score",

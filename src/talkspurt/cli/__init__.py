@@ -22,6 +22,7 @@ from talkspurt.cli import (
     timeline,
     tracks,
     train,
+    transcribe,
     tune,
 )
 
@@ -34,6 +35,7 @@ for _command in (
     tracks.gate,
     tracks.separate,
     timeline.timeline,
+    transcribe.transcribe,
     editing.redact,
     report.report,
     report.statistics,

@@ -75,7 +75,7 @@ def as_recorders(sources: Sequence[Source]) -> list[Recorder]:
     if count == 1:
         raise TalkspurtError(
             f"{sources[0].name}: is a single track; telling talkers apart takes at least two microphones "
-            "(`detect` finds when anyone speaks)"
+            '(`detect` finds when anyone speaks; for names, see "One microphone" in docs/transcripts.md)'
         )
     distinct = iter(made_unique(track.name for recorder in recorders for track in recorder.tracks))
     return [

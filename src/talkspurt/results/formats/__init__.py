@@ -56,11 +56,13 @@ FORMATS = {
         Format("eaf", ".eaf", "elan", linked=True),
         Format("vtt", ".vtt", "subtitles"),
         Format("srt", ".srt", "subtitles"),
+        Format("text", ".txt", "readable"),
         Format("kaldi", ".segments", "toolkits"),
         Format("nemo", ".jsonl", "toolkits", linked=True),
     )
 }
 SUFFIXES = {known.suffix.lower(): known for known in FORMATS.values()}
+SUFFIXES[".txt"] = Format("txt", ".txt", "readable")  # Audacity's labels or the readable text, by what it holds
 
 
 def choose(path: StrPath, format: str | None) -> Format:
