@@ -1,51 +1,63 @@
-"""Each talker's voice as their nearest microphone heard it, without the others."""
+"""Each talker's voice as their nearest microphone heard it, without the others. docs/separation.md has the method."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 
 import numpy as np
-import soxr
 
 from talkspurt.audio.spectra import RATE
-from talkspurt.maths.stft import Stft, power
 from talkspurt.recording.labelled import Labelled
 from talkspurt.recording.placed import Blocks, PlacedTrack, in_step
+from talkspurt.speakers.separation.cells import LONG
+from talkspurt.speakers.separation.listening import Layout, heard, with_neighbours
+from talkspurt.speakers.separation.paths import Solo, added
 from talkspurt.speakers.separation.stretches import Stretch, stretches
-from talkspurt.support.arrays import Doubles
+from talkspurt.speakers.separation.survey import Survey, surveyed, within
+from talkspurt.speakers.separation.voices import voices_of
 from talkspurt.support.cores import mapped, using_cores
 
-_STFT = Stft(512, 4)
-_KEPT, _MARGIN = 30, 5  # seconds
+_SECONDS = (5, 16)  # the shortest and the longest stretch
+_SAMPLES = 3 << 20  # of all channels in a stretch, between those limits
+_MARGIN = 1  # seconds that a long frame and a path's taps reach
+_ENOUGH = 10  # seconds of a talker's solo speech to start with
 
 
 def separated(labelled: Labelled, voices: Sequence[tuple[str, PlacedTrack]], threads: int | None) -> Iterator[Blocks]:
     """Consecutive stretches of all `voices`, each at the rate and with the channels of its own track."""
-    spans = labelled.result.labels.spans()
-    tracks = [track for _, track in voices]
-    rates, own = [track.placed.rate for track in tracks], [spans.get(name, np.empty((0, 2))) for name, _ in voices]
+    tracks, spans = labelled.tracks, labelled.result.labels.spans()
+    homes = [[track for _, track in tracks].index(own.track) for _, own in voices]
+    layout = Layout([each.placed.rate for each in tracks], [each.form.channels for each in tracks], homes)
     with using_cores(threads, labelled.duration):
-        windows = stretches(in_step(tracks, "Separating"), rates, _KEPT, _MARGIN)
-        yield from mapped(lambda stretch: _masked(stretch, rates, own), windows)
+        survey = surveyed(tracks, list(map(layout.rows, homes)), [spans[name] for name, _ in voices])
+        earlier = _first_solos(tracks, layout, survey, labelled.duration)
+        alone = mapped(lambda each: heard(each, layout, survey), _stretches(tracks, layout, "Separating"))
+        rates = [layout.rates[home] for home in homes]
+        yield from mapped(lambda each: voices_of(each, survey, rates), with_neighbours(alone, earlier))
 
 
-def _masked(stretch: Stretch, rates: list[int], spans: list[Doubles]) -> Blocks:
-    """Wiener gains, with the strength of the bleed learnt from where each talker speaks alone."""
-    narrow = [soxr.resample(block.T, rate, RATE).T for block, rate in zip(stretch.blocks, rates, strict=True)]
-    length = min(each.shape[1] for each in narrow)
-    spectra = [_STFT.forward(each[:, :length]) for each in narrow]
-    powers = np.stack([power(each).mean(axis=0) for each in spectra]) + 1e-20
-    times = stretch.start + _STFT.centres(powers.shape[1]) / RATE
-    speaking = np.stack([np.searchsorted(own.ravel(), times) % 2 == 1 for own in spans])
-    bleed = np.zeros_like(powers)
-    for talker, active in enumerate(speaking):
-        heard = powers[:, active & (speaking.sum(axis=0) == 1)].sum(axis=1)
-        heard /= heard[talker] + 1e-20
-        heard[talker] = 0
-        bleed += heard[:, None] * (powers[talker] * active[:, None])
-    shares = np.minimum(bleed * np.where(speaking, 1, 8)[..., None] / powers, 0.97).astype(np.float32)
-    blocks = []
-    for block, rate, each, share in zip(stretch.blocks, rates, spectra, shares, strict=True):
-        removed = soxr.resample(_STFT.inverse(each * share, length).T, RATE, rate).T[:, : block.shape[1]]
-        block = block.copy()
-        block[:, : removed.shape[1]] -= removed
-        blocks.append(stretch.kept(block, rate))
-    return blocks
+def _seconds(layout: Layout) -> int:
+    per_second = sum(max(rate, 3 * RATE) * count for rate, count in zip(layout.rates, layout.counts, strict=True))
+    return int(np.clip(_SAMPLES // per_second, *_SECONDS))
+
+
+def _stretches(tracks: Sequence[PlacedTrack], layout: Layout, stage: str) -> Generator[Stretch]:
+    return stretches(in_step(tracks, stage), layout.rates, _seconds(layout), _MARGIN)
+
+
+def _first_solos(tracks: Sequence[PlacedTrack], layout: Layout, survey: Survey, duration: float) -> list[Solo | None]:
+    """Read ahead for the talkers who do not speak alone enough in the first two stretches."""
+    times, seconds = np.arange(0, duration, LONG.hop / RATE), _seconds(layout)
+    speaking = np.stack([within(talker.labelled, times) for talker in survey.talkers])
+    alone = speaking & (speaking.sum(axis=0) == 1)
+    wanted = alone & (np.cumsum(alone, axis=1) * LONG.hop / RATE <= _ENOUGH) & (times >= 2 * seconds)
+    solos: list[Solo | None] = [None] * len(wanted)
+    if not wanted.any():
+        return solos
+    with closing(_stretches(tracks, layout, "Learning")) as ahead:
+        for stretch in ahead:
+            if (needy := wanted[:, stretch.holds(times)].any(axis=1)).any():
+                found = heard(stretch, layout, survey).solos
+                solos = [added(old, new) if need else old for old, new, need in zip(solos, found, needy, strict=True)]
+            if not wanted[:, times >= stretch.stop].any():
+                break
+    return solos

@@ -1,11 +1,12 @@
 """Tracks of different rates, regrouped into overlapping stretches of whole seconds."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from talkspurt.recording.placed import Blocks
+from talkspurt.support.arrays import Doubles, Flags
 
 
 class Stretch(NamedTuple):
@@ -16,11 +17,14 @@ class Stretch(NamedTuple):
     first: int
     stop: int
 
+    def holds(self, times: Doubles) -> Flags:
+        return (times >= self.first) & (times < self.stop)
+
     def kept(self, block: np.ndarray, rate: int) -> np.ndarray:
         return block[:, (self.first - self.start) * rate : (self.stop - self.start) * rate]
 
 
-def stretches(stream: Iterable[Blocks], rates: Sequence[int], seconds: int, margin: int) -> Iterator[Stretch]:
+def stretches(stream: Iterable[Blocks], rates: Sequence[int], seconds: int, margin: int) -> Generator[Stretch]:
     """Stretches whose own `seconds` tile the stream, with a `margin` on each side wherever the stream has it."""
     held: list[Blocks] = []
     start = first = 0
