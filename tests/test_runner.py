@@ -117,6 +117,20 @@ def test_a_rerun_after_a_kill_skips_what_was_finished(many, command, tmp_path, n
     assert len(results(tmp_path / "out")) == 200
 
 
+def test_a_command_survives_a_file_that_kills_its_process(many, tmp_path):
+    code = (
+        "import os, talkspurt.__main__ as command; os.environ['OPENBLAS_NUM_THREADS'] = '1'\n"
+        "from talkspurt.jobs import detect\n"
+        "class Deadly(detect._Detect):\n"
+        "    def run(self, task, *rest): os._exit(3) if task.name == '11' else super().run(task, *rest)\n"
+        "detect._Detect = Deadly; command.main()"
+    )
+    call = [sys.executable, "-c", code, "detect", *many.glob("1?.wav"), "-o", tmp_path / "out", "--jobs", "2"]
+    run = subprocess.run(call, capture_output=True, text=True)
+    assert (run.returncode, len(results(tmp_path / "out"))) == (1, 9)
+    assert run.stderr.splitlines()[-1].endswith("11.wav: the process that read it died")
+
+
 def test_a_crash_costs_only_its_own_file():
     def work(batch):
         return os._exit(3) if 5 in batch else sum(batch)

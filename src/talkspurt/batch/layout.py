@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from talkspurt.results.formats import SUFFIXES, is_result
 from talkspurt.support.errors import TalkspurtError
-from talkspurt.support.files import AUDIO_SUFFIXES, StrPath, visible_files
+from talkspurt.support.files import AUDIO_SUFFIXES, StrPath, file_name, visible_files
 from talkspurt.support.names import made_unique
 
 _DOCUMENTS = (".html", ".md", ".pdf", ".png", ".jpg", ".jpeg", ".svg")
@@ -51,7 +51,7 @@ def find_tasks(inputs: StrPath | Sequence[StrPath], *, by_folder: bool, output: 
     stems = [os.path.splitext(path)[0] if place in files else path for place, path in zip(groups, places, strict=True)]
     uses = Counter(stem.casefold() for stem in stems)
     folders = [stem if uses[stem.casefold()] == 1 else path for stem, path in zip(stems, places, strict=True)]
-    names = made_unique(folder or os.path.basename(root) or "audio" for folder in folders)
+    names = made_unique((folder or os.path.basename(root) or "audio" for folder in folders), key=_as_stored)
     return [
         Task(name, tuple(own), folder and name)
         for name, own, folder in zip(names, groups.values(), folders, strict=True)
@@ -67,6 +67,12 @@ def check_folder(path: StrPath) -> None:
     """Refuse to make a folder that is named like a file."""
     if names_a_file(path):
         raise TalkspurtError(f"{path}: there will be several files; name a folder for the results")
+
+
+def _as_stored(name: str) -> str:
+    """Names that differ only in what `file_name` replaces would give the same clips."""
+    folder, _, stem = name.rpartition("/")
+    return f"{folder}/{file_name(stem)}"
 
 
 def _files(inputs: Sequence[StrPath], output: StrPath | None) -> tuple[dict[str, str], str]:

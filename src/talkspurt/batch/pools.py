@@ -18,6 +18,7 @@ from talkspurt.support.extras import needing
 T = TypeVar("T")
 U = TypeVar("U")
 _PATIENCE = 20  # seconds to reach a scheduler, and for it to have a worker
+_THREADS = "/proc/self/task"  # where Linux lists them, also those that Python did not start
 _AHEAD = 256  # batches that wait on a cluster
 
 
@@ -29,19 +30,26 @@ class Pool(NamedTuple):
 
 @contextmanager
 def local_pool(jobs: int) -> Iterator[Pool]:
-    """Fresh processes that, unlike the standard library's, do not run the caller's script again."""
+    """Processes that, unlike the standard library's, do not run the caller's script again.
+
+    A copy of this one starts at once, where a fresh one takes as long as a hundred short files. But it is safe to
+    make only while there is no other thread, as in a command.
+    """
     from loky import ProcessPoolExecutor
 
     theirs, ours = multiprocessing.Pipe(duplex=False)
+    start: dict[str, Any] = {"initargs": (theirs, None), "env": {"OPENBLAS_NUM_THREADS": "1"}}
+    if os.path.isdir(_THREADS) and len(os.listdir(_THREADS)) == 1:
+        start = {"initargs": (theirs, ours), "context": multiprocessing.get_context("fork")}
     with theirs, ours:
-        executor = ProcessPoolExecutor(jobs, initializer=_serve, initargs=(theirs,), env={"OPENBLAS_NUM_THREADS": "1"})
+        executor = ProcessPoolExecutor(jobs, initializer=_serve, **start)
         try:
             yield Pool(executor, 2 * jobs, BrokenExecutor)
         finally:
             executor.shutdown(kill_workers=True)
 
 
-def _serve(lifeline: Connection) -> None:
+def _serve(lifeline: Connection, inherited: Connection | None) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it: its end of the pipe closes however it ends, on any system."""
 
     def watch() -> None:
@@ -49,6 +57,8 @@ def _serve(lifeline: Connection) -> None:
             lifeline.recv_bytes()
         os._exit(1)
 
+    if inherited:
+        inherited.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
