@@ -233,6 +233,12 @@ def test_a_track_that_ended_before_the_first_began(records):
     assert [each.offset for each in found] == pytest.approx([0, -60, -52], abs=0.02)
 
 
+def test_a_recorder_whose_first_input_is_unused(scene):
+    first, second, third = scene[0][:, : 40 * RATE]
+    recorder = np.stack([0 * second, second, third])[:, 3 * RATE :]
+    assert alignments([first, recorder])[1].offset == pytest.approx(3, abs=0.015)
+
+
 def test_alignment_can_be_turned_off(scene):
     assert alignments([scene[0][0], recorded(scene[0][1], 3)], align=False)[1] == Alignment(confidence=0)
 

@@ -13,7 +13,7 @@ from talkspurt.maths.linkage import average_linkage, clusters_after
 from talkspurt.maths.unmixing import unmix
 from talkspurt.recording.alignment import onsets
 from talkspurt.recording.frames import analyse
-from talkspurt.speakers.step1_survey import survey
+from talkspurt.speakers.step1_survey.tracks import survey
 from talkspurt.speakers.step2_signatures.cells import Cells
 from talkspurt.speakers.step2_signatures.sums import measure
 from talkspurt.speakers.step3_grouping.features import distances
@@ -117,11 +117,11 @@ def test_weighted_distances(rng):
 
 def test_signatures_are_sums_over_frames(frames, rng):
     cells, weights = Cells(frames.read(0, 512), survey(frames), 0), rng.random((3, 512), np.float32)
-    found = measure(cells, weights, 0)
+    found = measure(cells, weights, np.arange(512))
     plain = sum(weights[1, t] * cells.weights[t] * cells.both[:, t] * cells.differences[:, t] for t in range(512))
     np.testing.assert_allclose(found.differences[1], plain, rtol=1e-3, atol=1e-3)
     joined = found.mixed(np.ones((1, 3)))
-    for ours, theirs in zip(joined, measure(cells, weights.sum(axis=0)[None], 0), strict=True):
+    for ours, theirs in zip(joined, measure(cells, weights.sum(axis=0)[None], np.arange(512)), strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-2)
 
 

@@ -1,5 +1,7 @@
 """Who speaks when, by the default method."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 import soundfile
@@ -7,12 +9,15 @@ import soxr
 
 import talkspurt
 from talkspurt import TalkspurtError
+from talkspurt.recording.frames import analyse
 from talkspurt.speakers.naming import nearest_tracks
+from talkspurt.speakers.step1_survey.rooms import survey_rooms
 from talkspurt.speakers.step2_signatures import pieces
 from talkspurt.speakers.step3_grouping import talkers
 from talkspurt.speakers.step5_decision import network
-from tests import material
+from tests import calls, material
 from tests.material import RATE, assert_same_segments, encode
+from training.rooms.views import HeldFrames
 
 
 def detect(tracks, **options):
@@ -70,7 +75,7 @@ def test_gains_and_order_do_not_matter(three):
     assert changed.speakers == ("ch3", "ch1", "ch2")
 
 
-@pytest.mark.parametrize("extra", ["silent", "hiss", "copy", "inverted copy", "mix"])
+@pytest.mark.parametrize("extra", ["silent", "hiss", "copy", "inverted copy", "mix", "room", "music"])
 def test_odd_tracks_do_not_upset_it(three, extra):
     tracks, labels, _ = three
     track = {
@@ -79,6 +84,8 @@ def test_odd_tracks_do_not_upset_it(three, extra):
         "copy": tracks[1],
         "inverted copy": -0.3 * tracks[1],
         "mix": tracks.mean(axis=0),
+        "room": sum(calls.echo_of(track, 0.005, seed) for seed, track in enumerate(tracks)),
+        "music": calls.music(45),
     }[extra]
     found = detect(np.vstack([tracks, track]))
     assert found.speakers == labels.speakers
@@ -91,6 +98,42 @@ def test_a_remote_call_with_digital_silence():
     assert found.speakers == labels.speakers
     assert talkspurt.score(labels, found).der < 0.04
     assert [track.alignment for track in found.tracks[1:]] == [talkspurt.Alignment(confidence=0)] * 2
+
+
+@pytest.mark.parametrize(
+    "echoes",
+    [[(0, 1, 0.3, 30)], [(0, 1, 0.15, 15), (1, 0, 0.6, 25)], [(2, 0, 0.4, 20), (2, 1, 0.4, 20), (0, 1, 0.4, 20)]],
+)
+def test_an_echo_is_not_speech(echoes):
+    tracks, labels = calls.call(echoes)
+    found = detect(tracks)
+    assert found.speakers == labels.speakers
+    assert talkspurt.score(labels, found).der < 0.04
+
+
+@pytest.mark.parametrize(("long", "short"), permutations(material.VOICES, 2))
+def test_someone_who_speaks_only_while_another_does(long, short):
+    sentences = (
+        max(material.voice(name)[1].segments, key=lambda each: each.end - each.start) for name in (long, short)
+    )
+    first, second = (
+        material.voice(name)[0][int(each.start * RATE) : int(each.end * RATE)]
+        for name, each in zip((long, short), sentences, strict=True)
+    )
+    found = detect(np.stack([first, np.pad(second[:RATE], (RATE // 2, len(first) - 3 * RATE // 2))]))
+    assert found.speakers == ("ch1", "ch2")
+    np.testing.assert_allclose(found.spans()["ch2"], [[0.5, 1.5]], atol=0.1)
+
+
+@pytest.mark.parametrize(("loudness", "chance", "talkers"), [(1, 0.7, 3), (1, 0.99, 4), (5, 0.7, 4)])
+def test_music_that_passes_for_a_voice_is_no_talker(three, loudness, chance, talkers):
+    """It would be one if the speech network were sure, or if the track got louder as a microphone does."""
+    tune = calls.music(45)
+    tune[10 * RATE : 20 * RATE] *= loudness
+    records = np.concatenate(list(analyse([np.vstack([three[0], tune])], 4)), axis=1)
+    records["speech"][3] = 0
+    records["speech"][3, 625:1250] = chance
+    assert survey_rooms(HeldFrames(records))[1].rooms.tolist() == [0, 0, 0, 3][:talkers]
 
 
 @pytest.mark.parametrize("bleed", [0, 0.1])

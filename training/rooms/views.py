@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from talkspurt.audio.spectra import FRAME_STEP, RATE, WINDOW
 from talkspurt.recording.frames import PHASE_BINS, analyse
-from talkspurt.speakers.step1_survey import Survey, survey
+from talkspurt.speakers.step1_survey.tracks import Survey, survey
 from talkspurt.speech.mixtures import span_mask
 from talkspurt.support.arrays import Floats
 from training.corpus import Corpus

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from talkspurt.speakers.step1_survey import COARSE
+from talkspurt.speakers.step1_survey.tracks import COARSE
 from talkspurt.speakers.step5_decision.evidence import PLANES
 from training.layers import FrameLogits, Residual, convolution, slow_branch
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from talkspurt.speakers.step1_survey import COARSE
+from talkspurt.speakers.step1_survey.tracks import COARSE
 from talkspurt.speakers.step5_decision.evidence import PLANES, STRIDE
 from training.gradients import Batch
 from training.loop import Recipe

@@ -1,16 +1,14 @@
 """Tracks as people have them: separate files, one multi-channel file, or the streams of one container."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import cast
 
-from talkspurt.audio.downmix import Downmix
 from talkspurt.audio.samples import Channels
 from talkspurt.audio.source import Audio, Source, open_source
 from talkspurt.labels.segments import UNNAMED
 from talkspurt.results.sources import Track
-from talkspurt.support.arrays import Floats
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.names import made_unique
 
@@ -19,7 +17,7 @@ MAX_TRACKS = 64
 
 @dataclass(frozen=True)
 class Recorder:
-    """Microphones on one clock: `source` has one channel for each of `tracks`."""
+    """The microphones of one source, which share a clock."""
 
     source: Source
     tracks: tuple[Track, ...]
@@ -48,16 +46,25 @@ def whole_track(source: Source) -> Track:
     return source.track
 
 
-def as_recorders(sources: Sequence[Source]) -> list[Recorder]:
-    """Each source as a recorder. A stereo stream is one microphone, unless it is all there is."""
-    alone = sum(len(source.streams) for source in sources) == 1
+def stereo_streams(sources: Sequence[Source]) -> list[Channels]:
+    """The streams that may be one stereo microphone or two microphones. One that is all there is must be two."""
+    streams = [stream for source in sources for stream in source.streams]
+    return [stream for stream in streams if stream.count == 2 and len(streams) > 1]
+
+
+def as_recorders(sources: Sequence[Source], single: Collection[Channels] | None = None) -> list[Recorder]:
+    """Each source as a recorder. Each channel is a track, but for the `single` streams, which are one each.
+
+    Only the sound tells which those are. Without it, the guess is all `stereo_streams`.
+    """
+    single = stereo_streams(sources) if single is None else single
     recorders: list[Recorder] = []
     for source in sources:
-        streams = [_Mono(each) if each.count == 2 and not alone else each for each in source.streams]
+        counts = [1 if stream in single else stream.count for stream in source.streams]
         places = [
-            (number if len(streams) > 1 else None, channel if stream.count > 1 else None)
-            for number, stream in enumerate(streams, 1)
-            for channel in range(1, stream.count + 1)
+            (number if len(counts) > 1 else None, channel if count > 1 else None)
+            for number, count in enumerate(counts, 1)
+            for channel in range(1, count + 1)
         ]
         before = sum(len(recorder.tracks) for recorder in recorders)
         names = [f"ch{before + number}" for number in range(1, len(places) + 1)]
@@ -68,7 +75,7 @@ def as_recorders(sources: Sequence[Source]) -> list[Recorder]:
             replace(whole_track(source), name=name, stream=stream, channel=channel)
             for name, (stream, channel) in zip(names, places, strict=True)
         )
-        recorders.append(Recorder(replace(source, streams=streams), tuple(tracks)))
+        recorders.append(Recorder(source, tuple(tracks)))
 
     count = sum(len(recorder.tracks) for recorder in recorders)
     _check_count(count)
@@ -89,19 +96,3 @@ def _check_count(count: int) -> None:
         raise TalkspurtError("no tracks were given")
     if count > MAX_TRACKS:
         raise TalkspurtError(f"{count} tracks are more than the limit of {MAX_TRACKS}")
-
-
-class _Mono:
-    """A stereo stream as one channel."""
-
-    count = 1
-
-    def __init__(self, stereo: Channels) -> None:
-        self._stereo = stereo
-
-    @property
-    def duration(self) -> float:
-        return self._stereo.duration
-
-    def blocks(self) -> Iterator[Floats]:
-        return map(Downmix(), self._stereo.blocks())

@@ -12,8 +12,16 @@ from talkspurt.results.alignment import Alignment
 from talkspurt.support.errors import TalkspurtError
 
 _TURNS_PER_FRAME = np.arange(PHASE_BINS.start, PHASE_BINS.stop, dtype=np.float32) * (HOP / WINDOW)
-_FAR = 1024  # frames skipped at once, as over a pause, that are not worth reading
+_MANY = 1024  # frames worth a read of their own
 _BYTES = np.dtype((np.void, FRAME.itemsize))  # NumPy copies these whole, and records field by field
+
+
+def write_temporary(file: IO[bytes], content: bytes) -> None:
+    try:
+        file.write(content)
+        file.flush()
+    except OSError as error:
+        raise TalkspurtError(f"cannot write to the folder for temporary files: {error.strerror}") from error
 
 
 class Spool:
@@ -22,11 +30,7 @@ class Spool:
     def __init__(self, chunks: Iterable[np.ndarray], tracks: int, file: IO[bytes]) -> None:
         self._file, self._reading, length = file, Lock(), 0
         for chunk in chunks:
-            try:
-                file.write(chunk.view(_BYTES).T.tobytes())
-                file.flush()
-            except OSError as error:
-                raise TalkspurtError(f"cannot write to the folder for temporary files: {error.strerror}") from error
+            write_temporary(file, chunk.view(_BYTES).T.tobytes())
             length += chunk.shape[1]
         self.shape = tracks, length
 
@@ -36,6 +40,23 @@ class Spool:
             self._file.seek(start * size)
             content = self._file.read((stop - start) * size)
         return np.frombuffer(content, FRAME).reshape(-1, self.shape[0]).T
+
+    def speech(self) -> np.ndarray:
+        """(tracks, frames): all the probabilities of speech."""
+        length = self.shape[1]
+        parts = (self.read(start, min(start + _MANY, length))["speech"].copy() for start in range(0, length, _MANY))
+        return np.hstack([np.empty((self.shape[0], 0), np.float16), *parts])
+
+
+class OneTrack:
+    """One row of some frames."""
+
+    def __init__(self, frames: Frames, row: int) -> None:
+        self._frames, self._row = frames, row
+        self.shape = 1, frames.shape[1]
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        return self._frames.read(start, stop)[self._row, None]
 
 
 class Aligned:
@@ -50,6 +71,11 @@ class Aligned:
 
     def read(self, start: int, stop: int) -> np.ndarray:
         return np.concatenate([_moved(*recorder, start, stop).view(_BYTES) for recorder in self._recorders]).view(FRAME)
+
+
+def read_padded(frames: Frames, start: int, stop: int) -> np.ndarray:
+    """As `frames.read`, with silence beyond the ends."""
+    return _moved(frames, Alignment(), start, stop)
 
 
 def nearest_frames(
@@ -74,7 +100,8 @@ def _moved(frames: Frames, alignment: Alignment, start: int, stop: int) -> np.nd
     nearest, rest = nearest_frames(alignment, start, stop, FRAME_STEP, frames.shape[1])
     present = np.flatnonzero(nearest >= 0)
     moved = np.full((frames.shape[0], stop - start), SILENT.view(_BYTES))
-    for run in np.split(present, np.flatnonzero(np.abs(np.diff(nearest[present])) > _FAR) + 1):
+    skips = np.flatnonzero(np.abs(np.diff(nearest[present])) > _MANY)  # as where the first recorder was paused
+    for run in np.split(present, skips + 1):
         if run.size:
             first, last = nearest[run].min(), nearest[run].max()
             moved[:, run] = frames.read(first, last + 1).view(_BYTES)[:, nearest[run] - first]

@@ -16,12 +16,14 @@ from talkspurt.labels.segments import Labels
 from talkspurt.labels.spans import find_spans
 from talkspurt.recording.analysis import Recording, read_recording
 from talkspurt.recording.energies import BLOCK_STEP
+from talkspurt.recording.frames import Frames
 from talkspurt.results.probabilities import Probabilities
 from talkspurt.results.result import Result
 from talkspurt.results.sources import Sources, Track
 from talkspurt.speakers import naming, nica
 from talkspurt.speakers.methods import NETWORK_RULES, NICA_METHODS, SPEAKER_METHODS
-from talkspurt.speakers.step1_survey import Survey, survey
+from talkspurt.speakers.step1_survey.rooms import survey_rooms
+from talkspurt.speakers.step1_survey.tracks import Survey
 from talkspurt.speakers.step3_grouping.talkers import count_talkers
 from talkspurt.speakers.step5_decision.network import talker_probabilities
 from talkspurt.support.arrays import Floats
@@ -58,9 +60,9 @@ class SpeakerDetector:
         ):
             count = self._count(len(recording.tracks))
             if recording.energies is None:
-                values, chances = talker_probabilities(recording.frames, _survey(recording), count)
+                values, chances = talker_probabilities(*_survey(recording), count)
             else:
-                found = count or min(count_talkers(recording.frames, _survey(recording)), len(recording.tracks))
+                found = count or min(count_talkers(*_survey(recording)), len(recording.tracks))
                 values, chances = nica.nica_activity(recording.energies, found, self.method)
 
         step = FRAME_STEP if recording.energies is None else BLOCK_STEP
@@ -89,9 +91,9 @@ class SpeakerDetector:
         return len(self.names)
 
 
-def _survey(recording: Recording) -> Survey:
-    """The survey of the frames, unless they show one and the same microphone throughout."""
-    found = survey(recording.frames)
+def _survey(recording: Recording) -> tuple[Frames, Survey]:
+    """The frames and their survey, unless they show one and the same microphone throughout."""
+    frames, found = survey_rooms(recording.frames)
     if len(found.tracks) == 1 and found.copies.size:
         same = [recording.tracks[index] for index in (*found.tracks, *found.copies)]
         files = ", ".join(dict.fromkeys(track.file or "audio" for track in same))
@@ -102,7 +104,7 @@ def _survey(recording: Recording) -> Survey:
     if len(found.tracks) == 1:
         only = recording.tracks[found.tracks[0]].name
         _log.warning(f"{only} is the single track with speech, so all speech on it counts as one talker's")
-    return found
+    return frames, found
 
 
 def _with_fingerprint(track: Track, levels: np.ndarray, own_speech: Floats, step: float) -> Track:

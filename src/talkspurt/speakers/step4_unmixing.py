@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from talkspurt.maths.unmixing import unmix
-from talkspurt.speakers.step1_survey import DEPTH
+from talkspurt.speakers.step1_survey.tracks import DEPTH
 from talkspurt.speakers.step2_signatures.cells import Cells
 from talkspurt.speakers.step2_signatures.sums import Signatures
 from talkspurt.support.arrays import Floats, Integers

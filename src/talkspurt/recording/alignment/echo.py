@@ -11,11 +11,11 @@ import numpy as np
 
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.maths.sliding import local_sum
-from talkspurt.recording.alignment.onsets import BANDS, CHUNK, padded, score, shifted_products
-from talkspurt.recording.frames import LEVEL_STEPS, Frames
+from talkspurt.recording.alignment.onsets import CHUNK, padded, power_of, score, shifted_products
+from talkspurt.recording.frames import Frames
 from talkspurt.support.arrays import Doubles, Flags, Floats, Integers
 
-_LONGEST = 2.5 / FRAME_STEP  # frames; no call takes longer to send a voice back
+LONGEST_ECHO = round(2.5 / FRAME_STEP)  # frames; no call takes longer to send a voice back
 _LATE = 1.5  # frames from which one track hears a sound later than the other
 _ROUND_TRIP = 4  # frames that sound may take through a room and back
 _LINGERING = 32  # frames (0.5 s) over which a room may draw a sound out
@@ -37,7 +37,7 @@ class _Side(NamedTuple):
 
 def is_echo(reference: Frames, track: Frames, path: Doubles, in_step: float) -> bool:
     """Whether the sound that matches along `path` is an echo between tracks that are in step, at the lag `in_step`."""
-    if np.percentile(np.abs(path[:, 1] - in_step), 90) > _LONGEST:
+    if np.percentile(np.abs(path[:, 1] - in_step), 90) > LONGEST_ECHO:
         return False
     numbers = np.arange(-(-reference.shape[1] // CHUNK))
     lags = path[np.rint(np.interp(numbers, path[:, 0], np.arange(len(path)))).astype(int), 1]  # of the nearest match
@@ -51,7 +51,7 @@ def _side(frames: Frames, starts: Integers) -> _Side:
     power, speech = np.empty((len(starts), CHUNK)), np.empty((len(starts), CHUNK), bool)
     for row, start in enumerate(starts):
         records = padded(frames, start, start + CHUNK)
-        power[row] = np.exp(records["levels"][:, BANDS] / np.float32(LEVEL_STEPS)).sum(axis=1)
+        power[row] = power_of(records)
         speech[row] = records["speech"] > 0.5
     return _Side(frames, starts, power, speech)
 

@@ -9,12 +9,11 @@ from functools import lru_cache
 import numpy as np
 
 from talkspurt.recording.frames import LEVEL_STEPS, Frames
-from talkspurt.recording.spool import Aligned
-from talkspurt.results.alignment import Alignment
+from talkspurt.recording.spool import read_padded
 from talkspurt.support.arrays import Floats
 
 CHUNK = 1024  # frames (16 s) matched at once; 300 ppm of drift smears them by a third of a frame
-BANDS = slice(2, 34)  # 0.1 to 1.9 kHz, where bleed is strongest and harmonics are resolved
+_BANDS = slice(2, 34)  # 0.1 to 1.9 kHz, where bleed is strongest and harmonics are resolved
 _FFT = 4 * CHUNK
 _HOP = _FFT - CHUNK
 _RANGE = 20  # natural log units (87 dB) below the loudest cell that count; bleed can lie 60 dB below it
@@ -23,18 +22,28 @@ _CHANCE = 0.1  # variance between unrelated speech, per unit of the frames' ener
 
 def padded(frames: Frames, start: int, stop: int) -> np.ndarray:
     """The first track's records, with silence beyond its ends."""
-    return Aligned([(frames, Alignment())], 0).read(start, stop)[0]
+    return read_padded(frames, start, stop)[0]
 
 
 def onsets(frames: Frames, start: int, stop: int) -> Floats:
-    """(bands, frames) rises of the first track; zero in steady noise."""
-    levels = np.ascontiguousarray(padded(frames, start - 1, stop + 1)["levels"][:, BANDS].T) / np.float32(LEVEL_STEPS)
+    """Those of the first track."""
+    return onsets_of(padded(frames, start - 1, stop + 1))
+
+
+def onsets_of(records: np.ndarray) -> Floats:
+    """(bands, frames) rises at all of one track's records but the first and last; zero in steady noise."""
+    levels = np.ascontiguousarray(records["levels"][:, _BANDS].T) / np.float32(LEVEL_STEPS)
     sampled = np.sort(levels[:, ::8], axis=1)
     silent = np.count_nonzero(sampled[0] < -40)  # digital silence is not the noise floor
     floor = sampled[:, min(silent + (sampled.shape[1] - silent) // 5, sampled.shape[1] - 1), None] + 1
     levels = np.maximum(levels, np.maximum(floor, levels.max() - _RANGE))
     rises = np.tanh((levels[:, 2:] - levels[:, :-2]) / 1.5)
     return np.asarray(rises - 0.8 * rises.mean(axis=0))
+
+
+def power_of(records: np.ndarray) -> Floats:
+    """Each record's power in the bands that onsets are taken from."""
+    return np.asarray(np.exp(records["levels"][..., _BANDS] / np.float32(LEVEL_STEPS)).sum(axis=-1))
 
 
 def score(agreement: np.ndarray, energy: np.ndarray) -> np.ndarray:
@@ -53,8 +62,9 @@ def shifted_products(one: Frames, start: int, other: Frames, other_start: int, r
     return np.array([products(ours, theirs[:, shift : shift + CHUNK]) for shift in range(2 * reach + 1)])
 
 
-def _spectra(rises: Floats) -> np.ndarray:
-    return np.fft.rfft(np.vstack([rises, (rises * rises).sum(axis=0)]), _FFT, norm="ortho")
+def onset_spectra(rises: Floats, size: int = _FFT) -> np.ndarray:
+    """(bands + 1, bins): the spectra over time of each band's rises, and of their energy."""
+    return np.fft.rfft(np.vstack([rises, (rises * rises).sum(axis=0)]), size, norm="ortho")
 
 
 class Search:
@@ -62,14 +72,16 @@ class Search:
 
     def __init__(self, track: Frames) -> None:
         self._length = track.shape[1]
-        self._block = lru_cache(maxsize=80)(lambda number: _spectra(onsets(track, number * _HOP, number * _HOP + _FFT)))
+        self._block = lru_cache(maxsize=80)(
+            lambda number: onset_spectra(onsets(track, number * _HOP, number * _HOP + _FFT))
+        )
 
     def scores(self, chunk: Floats, first: int, last: int) -> tuple[int, Floats]:
         """A first position, and the scores for the chunk to begin there or later, within [first, last]."""
         first, last = max(first, -CHUNK), min(last, self._length)
         if first > last:
             return first, np.zeros(1, np.float32)
-        query, scores = _spectra(chunk).conj() * np.float32(np.sqrt(_FFT)), []
+        query, scores = onset_spectra(chunk).conj() * np.float32(np.sqrt(_FFT)), []
         for number in range(first // _HOP, last // _HOP + 1):
             product = self._block(number) * query
             sums = np.fft.irfft([product[:-1].sum(axis=0), product[-1]], norm="ortho")

@@ -4,12 +4,13 @@ import numpy as np
 
 from talkspurt.audio.spectra import MEL_FILTERS
 from talkspurt.recording.frames import PHASE_BINS, PHASORS
-from talkspurt.speakers.step1_survey import COARSE, DEPTH, Survey, coarse_levels
+from talkspurt.speakers.step1_survey.tracks import COARSE, DEPTH, Survey, coarse_levels
 from talkspurt.support.arrays import Floats
 
 # (PHASES, COARSE) weights of each phase bin in each band, and the band that each bin mostly belongs to
 PHASE_BANDS: Floats = MEL_FILTERS[PHASE_BINS].reshape(-1, COARSE, 2).mean(axis=2)
 BAND_OF_BIN = PHASE_BANDS.argmax(axis=1)
+RISE = 2  # frames over which a rise in level is measured
 _AUDIBLE = 1.0  # a cell starts to count 4 dB above the floor, and counts fully at twice that
 
 
@@ -25,7 +26,7 @@ class Cells:
 
         # Rising sound is direct sound: it says where the talker is, and a fading echo does not.
         loudest = self.levels.max(axis=0)
-        rise = loudest - np.pad(loudest, ((2, 0), (0, 0)), mode="edge")[:-2]
+        rise = loudest - np.pad(loudest, ((RISE, 0), (0, 0)), mode="edge")[:-RISE]
         self.weights = self.heard.max(axis=0) * np.clip(0.6 + 0.5 * rise, 0.1, 1)
 
         # Only cells that both tracks hear compare them fairly: a high floor would pass for a near talker.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from talkspurt.labels.spans import true_runs
-from talkspurt.recording.frames import Frames
-from talkspurt.speakers.step1_survey import BLOCK, Survey, each_block
-from talkspurt.speakers.step2_signatures.cells import Cells
+from talkspurt.recording.frames import LEVEL_STEPS, Frames
+from talkspurt.speakers.step1_survey.tracks import BLOCK, Survey, each_block
+from talkspurt.speakers.step2_signatures.cells import RISE, Cells
 from talkspurt.speakers.step2_signatures.sums import Signatures, measure, stacked
 from talkspurt.support.arrays import Floats, Integers
 
@@ -19,9 +19,9 @@ SECTION = 320  # pieces grouped at once, at most; the work grows with the square
 
 
 class Pieces(NamedTuple):
-    """(pieces, 2) first and last-plus-one frames, none across a block's edge, and their signatures."""
+    """They come block by block, and none crosses a block's edge. Those of different rooms may overlap."""
 
-    spans: Integers
+    spans: Integers  # (pieces, 2) first and last-plus-one frames
     signatures: Signatures
 
 
@@ -45,18 +45,33 @@ def sections(frames: Frames, survey: Survey) -> Iterator[tuple[Pieces, bool]]:
 
 
 def _in_block(survey: Survey, number: int, records: np.ndarray) -> Pieces | None:
-    spans = _cut(records["speech"][survey.tracks].astype(np.float32).max(axis=0))
+    """Each room's speech is cut and measured apart, so that a voice counts as alone if it is alone in its room."""
+    found = [pieces for room in np.unique(survey.rooms) if (pieces := _in_room(survey, room, number, records))]
+    return _joined(found) if found else None
+
+
+def _in_room(survey: Survey, room: int, number: int, records: np.ndarray) -> Pieces | None:
+    spans = _cut(records["speech"][survey.tracks[survey.rooms == room]].astype(np.float32).max(axis=0))
     if not len(spans):
         return None
     positions = np.arange(records.shape[1])
+    if (elsewhere := survey.rooms != room).any():
+        positions = np.flatnonzero(((positions >= spans[:, :1] - RISE) & (positions < spans[:, 1:])).any(axis=0))
+        records = records[:, positions]
+        quiet = np.repeat(survey.usual + survey.floors[number], 2, axis=1)[elsewhere, None]
+        records["levels"][survey.tracks[elsewhere]] = np.rint(quiet * LEVEL_STEPS)
+        records["speech"][survey.tracks[elsewhere]] = 0
     inside = (positions >= spans[:, :1]) & (positions < spans[:, 1:])
-    signatures = measure(Cells(records, survey, number), inside.astype(np.float32), number * BLOCK)
+    signatures = measure(Cells(records, survey, number), inside.astype(np.float32), positions + number * BLOCK)
     return Pieces(spans + number * BLOCK, signatures)
 
 
+def _joined(parts: list[Pieces]) -> Pieces:
+    return Pieces(np.concatenate([part.spans for part in parts]), stacked([part.signatures for part in parts]))
+
+
 def _split(held: list[Pieces], count: int) -> tuple[Pieces, Pieces]:
-    spans = np.concatenate([pieces.spans for pieces in held])
-    signatures = stacked([pieces.signatures for pieces in held])
+    spans, signatures = _joined(held)
     first, rest = slice(count), slice(count, None)
     return Pieces(spans[first], signatures.rows(first)), Pieces(spans[rest], signatures.rows(rest))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from talkspurt.speakers.step2_signatures.cells import BAND_OF_BIN, Cells
-from talkspurt.support.arrays import Complexes, Floats
+from talkspurt.support.arrays import Complexes, Floats, Integers
 
 
 class Signatures(NamedTuple):
@@ -58,8 +58,8 @@ def stacked(parts: Sequence[Signatures]) -> Signatures:
     return Signatures(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def measure(cells: Cells, weights: Floats, start: int) -> Signatures:
-    """The signature for each row of (rows, frames) `weights`, in the block that begins at frame `start`."""
+def measure(cells: Cells, weights: Floats, numbers: Integers) -> Signatures:
+    """The signature for each row of (rows, frames) `weights`, of the frames with these `numbers`."""
 
     def summed(values: Floats) -> Floats:
         return np.ascontiguousarray((weights @ values).swapaxes(0, 1))
@@ -71,7 +71,7 @@ def measure(cells: Cells, weights: Floats, start: int) -> Signatures:
     changes = np.abs(np.diff(cells.levels, axis=1, prepend=cells.levels[:, :1]))
     return Signatures(
         frames=frames,
-        times=weights @ np.arange(start, start + weights.shape[1], dtype=np.float32),
+        times=weights @ numbers.astype(np.float32),
         speech=weights @ cells.speech.T,
         floors=frames[:, None] * cells.floors.mean(axis=(1, 2)),
         nearest=np.zeros((len(weights), len(shares)), np.float32),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from talkspurt.recording.frames import Frames
-from talkspurt.speakers.step1_survey import BLOCK, Survey
+from talkspurt.speakers.step1_survey.tracks import BLOCK, Survey
 from talkspurt.speakers.step2_signatures.pieces import SECTION, Pieces, sections
 from talkspurt.speakers.step2_signatures.sums import Signatures, stacked
 from talkspurt.speakers.step3_grouping.groups import group
@@ -41,11 +41,11 @@ class Talkers:
 
     def likely_at(self, start: int, stop: int) -> Floats:
         """(talkers, frames) chances from the grouping, and 0 outside the pieces."""
-        frames = np.arange(start, stop)
-        pieces = np.maximum(np.searchsorted(self.spans[:, 0], frames, side="right") - 1, 0)
-        return np.asarray(
-            self.likely[:, pieces] * ((self.spans[pieces, 0] <= frames) & (frames < self.spans[pieces, 1]))
-        )
+        likely = np.zeros((len(self), stop - start), np.float32)
+        for piece in np.flatnonzero((self.spans[:, 0] < stop) & (self.spans[:, 1] > start)):
+            within = likely[:, slice(*np.maximum(self.spans[piece] - start, 0))]
+            np.maximum(within, self.likely[:, piece, None], out=within)
+        return likely
 
 
 def find_talkers(frames: Frames, survey: Survey, count: int | None) -> Talkers | None:

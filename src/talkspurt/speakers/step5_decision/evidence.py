@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from talkspurt.audio.spectra import MEL_FILTERS
 from talkspurt.recording.frames import LEVEL_STEPS, Frames
 from talkspurt.speakers.features import Feature, fill, total_width
-from talkspurt.speakers.step1_survey import BLOCK, COARSE, DEPTH, Survey, each_block
+from talkspurt.speakers.step1_survey.tracks import BLOCK, COARSE, DEPTH, Survey, each_block
 from talkspurt.speakers.step2_signatures.cells import PHASE_BANDS, Cells
 from talkspurt.speakers.step2_signatures.sums import Signatures
 from talkspurt.speakers.step3_grouping.talkers import Talkers

@@ -5,7 +5,7 @@ import numpy as np
 from talkspurt.audio.windows import scored
 from talkspurt.maths.logistic import sigmoid
 from talkspurt.recording.frames import Frames
-from talkspurt.speakers.step1_survey import Survey, each_block
+from talkspurt.speakers.step1_survey.tracks import Survey, each_block
 from talkspurt.speakers.step3_grouping.talkers import find_talkers
 from talkspurt.speakers.step5_decision.evidence import evidence
 from talkspurt.support.arrays import Floats

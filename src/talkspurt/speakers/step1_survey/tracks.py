@@ -1,9 +1,9 @@
-"""Step 1: look at the tracks. Which are of use, how loud each is, its noise floor, and its neighbours.
+"""The tracks one by one: which are of use, how loud each is, its noise floor, and its neighbours.
 
 Levels are natural logs of power, in COARSE bands, less the track's usual level. So gain drops out here.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -39,6 +39,8 @@ class Survey:
     floors: Floats  # (blocks, tracks, COARSE)
     pairs: Integers  # (2, pairs) of tracks that hear much the same
     copies: Integers  # live tracks left out because they repeat another
+    likeness: Floats  # (tracks, tracks) correlation of their spectra's changes
+    rooms: Integers  # (tracks,) the same for tracks that hear each other; all 0 until `survey_rooms` has looked
 
 
 def each_block(work: Callable[[int, np.ndarray], T], frames: Frames, stage: str) -> Iterator[T]:
@@ -60,8 +62,8 @@ def coarse_levels(records: np.ndarray) -> Floats:
     return np.add(levels[..., ::2], levels[..., 1::2], dtype=np.float32) * np.float32(0.5 / LEVEL_STEPS)
 
 
-def survey(frames: Frames) -> Survey:
-    """Look through the whole recording once."""
+def survey(frames: Frames, without: Sequence[int] = ()) -> Survey:
+    """Look through the whole recording once. The tracks `without` a talker count as dead."""
     count = frames.shape[0]
     amplitudes, weights, spoken = np.zeros((count, COARSE)), np.zeros(count), np.zeros(count)
     floors = []
@@ -71,6 +73,7 @@ def survey(frames: Frames) -> Survey:
         spoken += block.spoken
         floors.append(block.floor)
 
+    spoken[list(without)] = 0
     live = np.flatnonzero(spoken >= _LEAST_SPEECH)
     powers = (amplitudes[live] / weights[live, None]) ** 2
     usual = np.log(powers + powers.mean(axis=1, keepdims=True) * np.exp(-_BAND_RANGE)).astype(np.float32)
@@ -83,7 +86,8 @@ def survey(frames: Frames) -> Survey:
     original = same.argmax(axis=1) if len(live) else live
     kept = np.flatnonzero(original == np.arange(len(live)))
     copies = np.delete(live, kept)
-    return Survey(live[kept], usual[kept], floor[:, kept], _neighbours(likeness[np.ix_(kept, kept)]), copies)
+    likeness = likeness[np.ix_(kept, kept)]
+    return Survey(live[kept], usual[kept], floor[:, kept], _neighbours(likeness), copies, likeness, np.zeros_like(kept))
 
 
 class _Measures(NamedTuple):
