@@ -111,15 +111,14 @@ def test_an_echo_is_not_speech(echoes):
     assert talkspurt.score(labels, found).der < 0.04
 
 
-@pytest.mark.parametrize(("long", "short"), permutations(material.VOICES, 2))
+@pytest.mark.parametrize(("long", "short"), list(permutations(material.VOICES, 2)))
 def test_someone_who_speaks_only_while_another_does(long, short):
-    sentences = (
-        max(material.voice(name)[1].segments, key=lambda each: each.end - each.start) for name in (long, short)
-    )
-    first, second = (
-        material.voice(name)[0][int(each.start * RATE) : int(each.end * RATE)]
-        for name, each in zip((long, short), sentences, strict=True)
-    )
+    def longest_sentence(name):
+        samples, labels = material.voice(name)
+        start, end, _ = max(labels.segments, key=lambda each: each.end - each.start)
+        return samples[int(start * RATE) : int(end * RATE)]
+
+    first, second = longest_sentence(long), longest_sentence(short)
     found = detect(np.stack([first, np.pad(second[:RATE], (RATE // 2, len(first) - 3 * RATE // 2))]))
     assert found.speakers == ("ch1", "ch2")
     np.testing.assert_allclose(found.spans()["ch2"], [[0.5, 1.5]], atol=0.1)

@@ -1,7 +1,7 @@
 """All that the later passes need of a track, at 226 bytes a frame, so that audio is decoded only once."""
 
 from collections.abc import Iterable, Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -19,6 +19,7 @@ _FAINTEST = 1e-20  # power
 
 # Log band powers, phases in 256ths of a turn, and the speech network's probability of any voice.
 FRAME = np.dtype([("levels", np.int16, BANDS), ("phases", np.uint8, PHASES), ("speech", np.float16)])
+BYTES = np.dtype((np.void, FRAME.itemsize))  # NumPy copies these whole, and records field by field
 SILENT = np.array((round(np.log(_FAINTEST) * LEVEL_STEPS), 0, 0), FRAME)
 PHASORS: Complexes = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
 
@@ -34,6 +35,11 @@ class Frames(Protocol):
     def read(self, start: int, stop: int) -> np.ndarray:
         """(tracks, stop - start) records, where 0 <= start <= stop <= frames."""
         ...
+
+
+def picked(records: np.ndarray, index: Any) -> np.ndarray:
+    """`records[index]` as a contiguous copy, several times faster."""
+    return np.ascontiguousarray(records.view(BYTES)[index]).view(FRAME)
 
 
 def analyse(blocks: Iterable[Floats], tracks: int, outline: Outline | None = None) -> Iterator[np.ndarray]:

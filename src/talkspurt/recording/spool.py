@@ -7,13 +7,12 @@ from typing import IO
 import numpy as np
 
 from talkspurt.audio.spectra import FRAME_STEP, HOP, WINDOW
-from talkspurt.recording.frames import FRAME, PHASE_BINS, SILENT, Frames
+from talkspurt.recording.frames import BYTES, FRAME, PHASE_BINS, SILENT, Frames
 from talkspurt.results.alignment import Alignment
 from talkspurt.support.errors import TalkspurtError
 
 _TURNS_PER_FRAME = np.arange(PHASE_BINS.start, PHASE_BINS.stop, dtype=np.float32) * (HOP / WINDOW)
 _MANY = 1024  # frames worth a read of their own
-_BYTES = np.dtype((np.void, FRAME.itemsize))  # NumPy copies these whole, and records field by field
 
 
 def write_temporary(file: IO[bytes], content: bytes) -> None:
@@ -30,7 +29,7 @@ class Spool:
     def __init__(self, chunks: Iterable[np.ndarray], tracks: int, file: IO[bytes]) -> None:
         self._file, self._reading, length = file, Lock(), 0
         for chunk in chunks:
-            write_temporary(file, chunk.view(_BYTES).T.tobytes())
+            write_temporary(file, chunk.view(BYTES).T.tobytes())
             length += chunk.shape[1]
         self.shape = tracks, length
 
@@ -70,7 +69,7 @@ class Aligned:
         self.shape = sum(frames.shape[0] for frames, _ in recorders), length
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        return np.concatenate([_moved(*recorder, start, stop).view(_BYTES) for recorder in self._recorders]).view(FRAME)
+        return np.concatenate([_moved(*recorder, start, stop).view(BYTES) for recorder in self._recorders]).view(FRAME)
 
 
 def read_padded(frames: Frames, start: int, stop: int) -> np.ndarray:
@@ -99,12 +98,12 @@ def _moved(frames: Frames, alignment: Alignment, start: int, stop: int) -> np.nd
         return frames.read(start, stop)
     nearest, rest = nearest_frames(alignment, start, stop, FRAME_STEP, frames.shape[1])
     present = np.flatnonzero(nearest >= 0)
-    moved = np.full((frames.shape[0], stop - start), SILENT.view(_BYTES))
+    moved = np.full((frames.shape[0], stop - start), SILENT.view(BYTES))
     skips = np.flatnonzero(np.abs(np.diff(nearest[present])) > _MANY)  # as where the first recorder was paused
     for run in np.split(present, skips + 1):
         if run.size:
             first, last = nearest[run].min(), nearest[run].max()
-            moved[:, run] = frames.read(first, last + 1).view(_BYTES)[:, nearest[run] - first]
+            moved[:, run] = frames.read(first, last + 1).view(BYTES)[:, nearest[run] - first]
     records = moved.view(FRAME)
     turns = (256 * rest[:, None].astype(np.float32)) * _TURNS_PER_FRAME
     records["phases"] += np.rint(turns).astype(np.int16).astype(np.uint8)

@@ -53,10 +53,10 @@ class Stereo:
     def blocks(self) -> Iterator[Floats]:
         downmix = Downmix()
         for block, _ in overlapping(self._stream.blocks(), _BLOCK, 0):
-            self._scales.append(scale := np.abs(block).max(axis=1, keepdims=True) / 32767 + np.float32(1e-30))
-            write_temporary(self._file, np.rint(block / scale).astype(np.int16).tobytes())
-            whole = block[:, : block.shape[1] // _STEP * _STEP].reshape(2, -1, _STEP // 4, 4)
-            slopes = np.diff(whole @ np.ones(4, np.float32))
+            self._scales.append(scale := np.abs(block).max(axis=1, keepdims=True) / 32000 + np.float32(1e-30))
+            write_temporary(self._file, (block * (1 / scale)).astype(np.int16).tobytes())
+            fours = block[:, : block.shape[1] // _STEP * _STEP].reshape(-1, 4) @ np.ones(4, np.float32)
+            slopes = np.diff(fours.reshape(2, -1, _STEP // 4))
             self._powers.append(np.einsum("csn,csn->cs", slopes, slopes))
             yield downmix(block)
 

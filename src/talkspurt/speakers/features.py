@@ -27,7 +27,10 @@ def fill(inputs: Floats, table: Sequence[Feature], values: Mapping[str, np.ndarr
     assert len(values) == len(table), "every value needs a row in the table"
     first = 0
     for feature in table:
-        place = first if feature.width == 1 else slice(first, first + feature.width)
-        inputs[..., place] = values[feature.name] * feature.scale + feature.shift
+        inputs[..., first if feature.width == 1 else slice(first, first + feature.width)] = values[feature.name]
         first += feature.width
+    scaling = np.zeros((2, inputs.shape[-1]), np.float32)
+    scaling[:, :first] = np.repeat([(each.scale, each.shift) for each in table], [each.width for each in table], 0).T
+    inputs *= scaling[0]
+    inputs += scaling[1]
     return inputs

@@ -9,7 +9,7 @@ from talkspurt.maths.sliding import local_sum
 from talkspurt.recording.alignment.echo import LONGEST_ECHO
 from talkspurt.recording.alignment.matches import spread
 from talkspurt.recording.alignment.onsets import CHUNK, onset_spectra, onsets_of, power_of, score
-from talkspurt.recording.frames import Frames
+from talkspurt.recording.frames import Frames, picked
 from talkspurt.speakers.step1_survey.echoes import WithoutEchoes, measure_echo
 from talkspurt.speakers.step1_survey.tracks import Survey, survey
 from talkspurt.support.arrays import Flags, Floats, Integers
@@ -84,7 +84,7 @@ def _music(frames: Frames, tracks: list[int], starts: list[int]) -> list[int]:
 
 
 def _chunks(frames: Frames, tracks: Integers | list[int], starts: list[int]) -> Iterator[np.ndarray]:
-    return (frames.read(start, min(start + CHUNK, frames.shape[1]))[tracks] for start in starts)
+    return (picked(frames.read(start, min(start + CHUNK, frames.shape[1])), tracks) for start in starts)
 
 
 def _connected(links: Flags) -> Integers:

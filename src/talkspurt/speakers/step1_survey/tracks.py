@@ -11,7 +11,7 @@ import numpy as np
 
 from talkspurt.audio.spectra import BANDS
 from talkspurt.maths.sliding import local_sum
-from talkspurt.recording.frames import LEVEL_STEPS, PHASORS, Frames
+from talkspurt.recording.frames import BYTES, FRAME, LEVEL_STEPS, PHASORS, Frames, picked
 from talkspurt.support import progress
 from talkspurt.support.arrays import Floats, Integers
 from talkspurt.support.cores import mapped
@@ -82,7 +82,7 @@ def survey(frames: Frames, without: Sequence[int] = ()) -> Survey:
     floor = np.minimum(own, np.minimum(beside[2:], beside[:-2]) + _FLOOR_RISE)
 
     numbers = np.unique(np.linspace(0, len(floors) - 1, _SAMPLED_BLOCKS).astype(int))
-    likeness, same = _compare([_read_block(frames, number)[live, ::4] for number in numbers], usual)
+    likeness, same = _compare([picked(_read_block(frames, number)[:, ::4], live) for number in numbers], usual)
     original = same.argmax(axis=1) if len(live) else live
     kept = np.flatnonzero(original == np.arange(len(live)))
     copies = np.delete(live, kept)
@@ -112,9 +112,9 @@ def _measure(_: int, records: np.ndarray) -> _Measures:
 
 def _compare(samples: list[np.ndarray], usual: Floats) -> tuple[np.ndarray, np.ndarray]:
     """For every two tracks, how alike their spectra change, and whether one is a copy of the other."""
-    records = np.concatenate(samples, axis=1)
+    records = np.concatenate([each.view(BYTES) for each in samples], axis=1).view(FRAME)
     count = len(records)
-    records = records[:, (records["speech"] > 0.5).any(axis=0)]
+    records = picked(records, (slice(None), (records["speech"] > 0.5).any(axis=0)))
     same = np.eye(count, dtype=bool)
     if count < 2 or not records.size:
         return np.zeros((count, count)), same

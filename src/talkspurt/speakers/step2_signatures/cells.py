@@ -3,7 +3,7 @@
 import numpy as np
 
 from talkspurt.audio.spectra import MEL_FILTERS
-from talkspurt.recording.frames import PHASE_BINS, PHASORS
+from talkspurt.recording.frames import PHASE_BINS, PHASES, PHASORS, picked
 from talkspurt.speakers.step1_survey.tracks import COARSE, DEPTH, Survey, coarse_levels
 from talkspurt.support.arrays import Floats
 
@@ -18,7 +18,7 @@ class Cells:
     """Arrays are (tracks or pairs, frames, COARSE), except `cross`, which has PHASES bins."""
 
     def __init__(self, records: np.ndarray, survey: Survey, block: int) -> None:
-        self.records = records[survey.tracks]
+        self.records = picked(records, survey.tracks)
         self.speech = self.records["speech"].astype(np.float32)
         self.levels = np.maximum(coarse_levels(self.records) - survey.usual[:, None], np.float32(-DEPTH))
         self.floors = survey.floors[block][:, None]
@@ -34,5 +34,8 @@ class Cells:
         self.both = self.heard[first] * self.heard[second]
         self.differences = self.levels[first] - self.levels[second]
         phases = self.records["phases"]
-        self.cross = PHASORS.take(phases[first] - phases[second])
-        self.cross *= (self.both * self.weights).take(BAND_OF_BIN, axis=2)
+        if self.both.any():
+            self.cross = PHASORS.take(phases[first] - phases[second])
+            self.cross *= (self.both * self.weights).take(BAND_OF_BIN, axis=2)
+        else:  # as in much of a call
+            self.cross = np.zeros((*self.both.shape[:2], PHASES), np.complex64)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from talkspurt.labels.spans import true_runs
-from talkspurt.recording.frames import LEVEL_STEPS, Frames
+from talkspurt.recording.frames import LEVEL_STEPS, Frames, picked
 from talkspurt.speakers.step1_survey.tracks import BLOCK, Survey, each_block
 from talkspurt.speakers.step2_signatures.cells import RISE, Cells
 from talkspurt.speakers.step2_signatures.sums import Signatures, measure, stacked
@@ -57,7 +57,7 @@ def _in_room(survey: Survey, room: int, number: int, records: np.ndarray) -> Pie
     positions = np.arange(records.shape[1])
     if (elsewhere := survey.rooms != room).any():
         positions = np.flatnonzero(((positions >= spans[:, :1] - RISE) & (positions < spans[:, 1:])).any(axis=0))
-        records = records[:, positions]
+        records = picked(records, (slice(None), positions))
         quiet = np.repeat(survey.usual + survey.floors[number], 2, axis=1)[elsewhere, None]
         records["levels"][survey.tracks[elsewhere]] = np.rint(quiet * LEVEL_STEPS)
         records["speech"][survey.tracks[elsewhere]] = 0

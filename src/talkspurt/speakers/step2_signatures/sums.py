@@ -32,7 +32,8 @@ class Signatures(NamedTuple):
 
     def mixed(self, weights: Floats) -> "Signatures":
         """One new row for each row of the (new, rows) `weights`."""
-        return Signatures(*(np.tensordot(weights.astype(np.float32), sums, 1) for sums in self))
+        weights = weights.astype(np.float32)
+        return Signatures(*((weights @ sums.reshape(len(sums), -1)).reshape(-1, *sums.shape[1:]) for sums in self))
 
     def rows(self, chosen: np.ndarray | slice) -> "Signatures":
         return Signatures(*(sums[chosen] for sums in self))
