@@ -6,14 +6,18 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy import signal
 
 import talkspurt
 from talkspurt import Activity, Line, TalkspurtError, Word
 from talkspurt.transcripts import owners as owning
+from talkspurt.transcripts import reverberation
 from talkspurt.transcripts.lines import lines_of
 from talkspurt.transcripts.models import checked_name, model_folder
+from talkspurt.transcripts.reverberation import dereverberated
 from talkspurt.transcripts.utterances import LONGEST, Cutter, Utterance
 from talkspurt.transcripts.windows import Window, packed
+from tests import material
 from tests.material import RATE
 
 
@@ -73,6 +77,33 @@ def test_words_return_to_their_own_utterances():
     expected = [(10, 10.8), (10.8, 12), (500, 500.1), (501, 501.04), (501.96, 502)]
     np.testing.assert_allclose([word[:2] for word in found], expected)
     assert window.on_clock([]) == []
+
+
+def decibels(wanted, error):
+    return 10 * np.log10(np.sum(wanted**2) / np.sum(error**2))
+
+
+def test_late_reverberation_goes_and_dry_speech_stays():
+    dry = material.voice("john")[0][: 25 * RATE]
+    tail = np.random.default_rng(0).standard_normal(RATE // 2) * np.exp(-np.arange(RATE // 2) / 1500)
+    tail[: RATE // 16] = 0
+    wet = dry + signal.fftconvolve(dry, 0.4 * tail / np.linalg.norm(tail))[: len(dry)].astype(np.float32)
+    assert decibels(dry, dereverberated(wet) - dry) > decibels(dry, wet - dry) + 2
+    for seconds in (0.3, 0.7, 2, 6, 20):
+        part = dry[int(0.8 * RATE) :][: int(seconds * RATE)]
+        assert decibels(part, dereverberated(part) - part + 1e-9) > 15
+    for odd in (np.r_[np.zeros(5 * RATE), 0.5], np.full(5 * RATE, 0.5)):
+        assert np.abs(dereverberated(odd.astype(np.float32))).max() < 1
+
+
+def test_the_prediction_is_weighted_least_squares():
+    spectra = np.random.default_rng(0).standard_normal((3, 90, 2), np.float32).view(np.complex64)[..., 0]
+    for frames, found in zip(spectra, reverberation._unpredicted(spectra, 4), strict=True):
+        earlier, left = np.stack([np.r_[np.zeros(lag), frames[:-lag]] for lag in range(2, 6)], axis=1), frames
+        for _ in range(2):
+            scale = np.maximum(abs(left) ** 2, 1e-3 * np.mean(abs(left) ** 2)) ** -0.5
+            left = frames - earlier @ np.linalg.lstsq(earlier * scale[:, None], frames * scale)[0]
+        np.testing.assert_allclose(found, left, atol=5e-3)
 
 
 def test_owners_are_the_cheapest_path():

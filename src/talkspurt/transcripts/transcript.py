@@ -15,6 +15,7 @@ from talkspurt.results.result import Result
 from talkspurt.support import progress
 from talkspurt.transcripts.lines import lines_of
 from talkspurt.transcripts.owners import owners
+from talkspurt.transcripts.reverberation import dereverberated
 from talkspurt.transcripts.utterances import voiced
 from talkspurt.transcripts.voices import Voice, utterances_of, voices_of
 from talkspurt.transcripts.whisper import Whisper
@@ -34,7 +35,7 @@ def transcribed(labelled: Labelled, whisper: Whisper, language: str | None, *, d
     if not detected:
         utterances = ((number, part) for number, utterance in utterances for part in voiced(utterance))
     total = sum(np.diff(voice.spans.clip(max=labelled.duration)).sum() for voice in voices)
-    words = _recognised(_unreported(packed(utterances)), whisper, language, total)
+    words = _recognised(_unreported(packed(utterances)), whisper, language, total, mixed=len(labelled.tracks) == 1)
     labelled.check_length()
     spoken = [line for number, own in words.items() for line in _attributed(own, voices[number])]
     labels = replace(labelled.result.labels, lines=spoken).ended(labelled.duration)
@@ -53,7 +54,7 @@ def _unreported(windows: Iterator[Window]) -> Iterator[Window]:
 
 
 def _recognised(
-    windows: Iterator[Window], whisper: Whisper, language: str | None, seconds: float
+    windows: Iterator[Window], whisper: Whisper, language: str | None, seconds: float, *, mixed: bool
 ) -> dict[int, list[Word]]:
     """The words of each voice, all in one language."""
     if language is None:
@@ -62,7 +63,8 @@ def _recognised(
     words, done = defaultdict[int, list[Word]](list), 0.0
     for window in windows:
         progress.report(_STAGE, done, seconds)
-        words[window.voice] += window.on_clock(whisper.words(window.samples(), language))
+        samples = window.samples() if mixed else dereverberated(window.samples())
+        words[window.voice] += window.on_clock(whisper.words(samples, language))
         done += window.seconds
     return words
 
