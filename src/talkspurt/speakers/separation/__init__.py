@@ -17,9 +17,9 @@ from talkspurt.speakers.separation.voices import voices_of
 from talkspurt.support.cores import mapped, using_cores
 
 _SECONDS = (5, 16)  # the shortest and the longest stretch
-_SAMPLES = 3 << 20  # of all channels in a stretch, between those limits
+_SAMPLES = 2_400_000  # of all channels in a stretch, between those limits; each counts as at least 48 kHz
 _MARGIN = 1  # seconds that a long frame and a path's taps reach
-_ENOUGH = 10  # seconds of a talker's solo speech to start with
+_ENOUGH = 6  # seconds of a talker's solo speech to start with
 
 
 def separated(labelled: Labelled, voices: Sequence[tuple[str, PlacedTrack]], threads: int | None) -> Iterator[Blocks]:
@@ -30,7 +30,7 @@ def separated(labelled: Labelled, voices: Sequence[tuple[str, PlacedTrack]], thr
     with using_cores(threads, labelled.duration):
         survey = surveyed(tracks, list(map(layout.rows, homes)), [spans[name] for name, _ in voices])
         earlier = _first_solos(tracks, layout, survey, labelled.duration)
-        alone = mapped(lambda each: heard(each, layout, survey), _stretches(tracks, layout, "Separating"))
+        alone = (heard(each, layout, survey) for each in _stretches(tracks, layout, "Separating"))
         rates = [layout.rates[home] for home in homes]
         yield from mapped(lambda each: voices_of(each, survey, rates), with_neighbours(alone, earlier))
 
@@ -56,8 +56,9 @@ def _first_solos(tracks: Sequence[PlacedTrack], layout: Layout, survey: Survey, 
     with closing(_stretches(tracks, layout, "Learning")) as ahead:
         for stretch in ahead:
             if (needy := wanted[:, stretch.holds(times)].any(axis=1)).any():
-                found = heard(stretch, layout, survey).solos
-                solos = [added(old, new) if need else old for old, new, need in zip(solos, found, needy, strict=True)]
+                found = heard(stretch, layout, survey)
+                for who in np.flatnonzero(needy).tolist():
+                    solos[who] = added([solos[who], found.solos[who]], found.running)
             if not wanted[:, times >= stretch.stop].any():
                 break
     return solos

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
 from talkspurt.maths.stft import power
 from talkspurt.maths.wiener import wiener_step
-from talkspurt.speakers.separation.cells import LONG, SILENCE, pooled, shifted, smoothed, spread
+from talkspurt.speakers.separation.cells import SILENCE, pooled, shifted, smoothed
 from talkspurt.speakers.separation.paths import LAGS, Path
 from talkspurt.speakers.separation.survey import Talker
 from talkspurt.support.arrays import Complexes, Flags, Floats, Integers
@@ -18,8 +17,7 @@ _STEPS = (2, 1, 1)  # Wiener steps in each round; between rounds the taps' part 
 _MOST_AT_ONCE = 4  # talkers who are unmixed together; further ones are only subtracted
 _SPARE = 2  # channels besides the talkers' own that help to unmix them
 _SMOOTHING = 0.3  # weight of a cell's neighbours in its variance
-_LOUDER = 1.25  # times a band's power, beyond which the subtraction is adding sound
-_HOLE = 0.3  # share of the room tone from which its loss is made up for
+_TRAVELS = 0.4  # share of its expected bleed that a sound must have
 _CELLS = 1 << 13  # that are unmixed at once, so that the work stays in the cache
 
 
@@ -39,7 +37,6 @@ class Canceller:
     tone: Floats
     talkers: Sequence[Talker]
     paths: Sequence[Path]
-    rng: Generator
 
     def bleed(self, shares: Floats, *, unmixed: bool) -> list[Complexes]:
         """For each talker's own channels, given the (talkers, frames) share of each frame in which they sound.
@@ -58,31 +55,25 @@ class Canceller:
                 for row, channel in enumerate(talker.own):
                     if other != who and channel != self.talkers[who].reference and path.direct[channel].any():
                         found[other][row, frames] += _late(path, channel, lagged) + path.direct[channel] * lagged[0]
-        if unmixed:
-            for bleed, talker in zip(found, self.talkers, strict=True):
-                for row, channel in zip(bleed, talker.own, strict=True):
-                    frames = np.flatnonzero(row.any(axis=1))
-                    row[frames] = self._harmless(row[frames], channel, frames)
         return found
 
-    def _harmless(self, bleed: Complexes, channel: int, frames: Integers) -> Complexes:
-        """Without what the channel plainly does not hold, as when a recorder has stopped, and without its room tone."""
-        spectra, tone = self.spectra[channel, frames], self.tone[channel]
-        heard, taken = pooled(power(spectra)), pooled(power(bleed))
-        common = pooled((spectra * bleed.conj()).real)
-        adding = heard - 2 * common + taken > _LOUDER * heard
-        gains = np.where(adding, np.clip(common / (taken + np.float32(1e-30)), 0, 1), np.float32(1))
-        left = heard - 2 * gains * common + gains**2 * taken
-        heard, left = (smoothed(smoothed(each / pooled(tone), 0), 1) for each in (heard, left))
-        missing = np.minimum(heard, 1) - left
-        bleed *= spread(gains)
-        holes = np.flatnonzero((missing > _HOLE).any(axis=1))
-        bleed[holes] += LONG.noise(spread((missing * (missing > _HOLE))[holes]) * tone, self.rng)
-        return bleed
+    def travels(self, who: int, bleed: Complexes, flags: Flags) -> Flags:
+        """Those of the flagged frames whose sound, less the `bleed`, reaches other channels as the talker's voice does.
+
+        A breath or a knock on their own microphone does not.
+        """
+        frames, talker, path = np.flatnonzero(flags), self.talkers[who], self.paths[who]
+        own = self.spectra[talker.reference, frames] - bleed[talker.own == talker.reference][0, frames]
+        others = np.setdiff1d(talker.near, talker.own)
+        heard, expected = self.spectra[np.ix_(others, frames)], path.direct[others, None] * own
+        weights = 1 / (pooled(power(heard) + power(expected)) + SILENCE)
+        shortfall = np.zeros(len(flags), np.float32)
+        shortfall[frames] = (pooled(((expected * _TRAVELS - heard) * expected.conj()).real) * weights).sum(axis=(0, 2))
+        return flags & (smoothed(shortfall, 0) <= 0)
 
     def _unmix(self, voices: list[Complexes], shares: Floats, found: list[Complexes]) -> None:
         """Replace the `voices` where they overlap, and add what their paths leave unexplained to `found`."""
-        overlaps = [_Overlap(group, frames, self._channels(group)) for group, frames in self._overlaps(shares)]
+        overlaps = [_Overlap(group, frames, self._channels(group, frames)) for group, frames in self._overlaps(shares)]
         variances = [
             np.stack([power(voices[who][frames]) * shares[who, frames, None] + SILENCE for who in group])
             for group, frames, _ in overlaps
@@ -109,14 +100,15 @@ class Canceller:
         groups = [(np.flatnonzero(each), np.flatnonzero(which == number)) for number, each in enumerate(together.T)]
         return [(group, frames) for group, frames in groups if reaches[np.ix_(group, group)].sum() > len(group)]
 
-    def _channels(self, group: Integers) -> Integers:
-        """The group's own channels, and a few that are near to all of them."""
+    def _channels(self, group: Integers, frames: Integers) -> Integers:
+        """The group's own channels, and a few that are near to all of them and have no gap in these frames."""
         own = list(dict.fromkeys(channel for who in group for channel in self.talkers[who].own[:2].tolist()))
         own += [each for each in {self.talkers[who].reference for who in group} if each not in own]
         near = [self.paths[who].near.tolist() for who in group]
         spare = [each for each in near[0] if each not in own and all(each in others for others in near)]
         heard = [each for each in spare if all(self.paths[who].strength[each].any() for who in group)]
-        return np.array(own + heard[:_SPARE])
+        whole = [each for each in heard if self.spectra[each, frames].any(axis=1).all()]
+        return np.array(own + whole[:_SPARE])
 
     def _heard(self, voices: list[Complexes], active: Flags, overlap: _Overlap, tapped: bool) -> Complexes:
         """The channels without the talkers outside the group and, if `tapped`, without the group's taps."""

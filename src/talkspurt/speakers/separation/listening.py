@@ -10,6 +10,7 @@ import numpy as np
 import soxr
 
 from talkspurt.audio.spectra import RATE
+from talkspurt.maths.stft import power
 from talkspurt.recording.placed import Blocks
 from talkspurt.speakers.separation.cells import LONG, SHORT, SILENCE, short_bands, short_frames, widened
 from talkspurt.speakers.separation.paths import Solo, added, faded, solo_sums
@@ -20,6 +21,7 @@ from talkspurt.support.arrays import Complexes, Flags, Floats
 
 _BEFORE, _AFTER = short_frames(0.128), short_frames(0.23)  # how far a long frame's middle reaches, and the room's echo
 _MEMORY = 20 * RATE / LONG.hop  # frames of a talker's solo speech over which earlier ones fade to 1/e
+_STEADY = 8  # windows for which a tone must last
 _TONE_RISE = np.float32(1.5)  # by which the room tone may grow from one stretch to the next
 
 
@@ -28,13 +30,14 @@ class Heard:
     """One stretch. It and `own_tones` have the voices' tracks, and the rest has the survey's channels."""
 
     stretch: Stretch
-    samples: Floats  # at RATE
-    spectra: Complexes  # long frames
+    samples: Floats  # at RATE; their long spectra are four times the size, and quickly made again
     bands: Floats  # short frames
     labelled: Flags  # (talkers, short frames)
     loudest: Flags
     solos: Sequence[Solo | None]
+    running: Flags  # the channels whose recorders run at some time in it
     tone: Floats  # (channels, short bins)
+    lines: Floats  # (channels, long bins) of hum
     own_tones: Sequence[Floats]
 
 
@@ -66,9 +69,13 @@ def heard(stretch: Stretch, layout: Layout, survey: Survey) -> Heard:
     centres = stretch.start + LONG.centres(spectra.shape[1]) / RATE
     alone = long_shares(labelled, len(centres)) > 0
     alone &= ((long_shares(labelled | loudest, len(centres)) > 0).sum(axis=0) == 1) & stretch.holds(centres)
-    solos = list(map(partial(solo_sums, spectra, long_tone(tone)), map(np.flatnonzero, alone), survey.talkers))
+    recorded = (centres >= survey.running[:, :1]) & (centres <= survey.running[:, 1:])
+    running, lines = recorded.sum(axis=1) > 0, _steadiest(spectra)
+    alone &= recorded[running].all(axis=0)
+    sums = partial(solo_sums, spectra, long_tone(tone, lines), running)
+    solos = list(map(sums, map(np.flatnonzero, alone), survey.talkers))
     voices = stretch._replace(blocks=[stretch.blocks[track] for track in layout.voices])
-    return Heard(voices, samples, spectra, bands, labelled, loudest, solos, tone, own_tones)
+    return Heard(voices, samples, bands, labelled, loudest, solos, running, tone, lines, own_tones)
 
 
 def with_neighbours(stretches: Iterable[Heard], earlier: Sequence[Solo | None]) -> Iterator[Heard]:
@@ -77,10 +84,10 @@ def with_neighbours(stretches: Iterable[Heard], earlier: Sequence[Solo | None]) 
     for now, coming in pairwise(chain(stretches, [None])):
         assert now
         earlier = [
-            added(old and faded(old, float(np.exp(-new.frames / _MEMORY))), new) if new else old
+            added([old and faded(old, float(np.exp(-new.frames / _MEMORY))), new], now.running) if new else old
             for old, new in zip(earlier, now.solos, strict=True)
         ]
-        solos = list(map(added, earlier, coming.solos)) if coming else earlier
+        solos = [added(both, now.running) for both in zip(earlier, coming.solos, strict=True)] if coming else earlier
         around = [[now.tone, *now.own_tones]]
         around += [[coming.tone, *coming.own_tones]] if coming else []
         around += [[each * _TONE_RISE for each in tones]] if tones else []
@@ -98,10 +105,17 @@ def long_shares(sounding: Flags, frames: int) -> Floats:
     return np.asarray(widened(padded, _BEFORE, _AFTER)[:, middles] * (shares + 0.01), np.float32)
 
 
-def long_tone(tone: Floats) -> Floats:
-    """Room tone of short bins at the long ones, and never nothing."""
+def long_tone(tone: Floats, lines: Floats) -> Floats:
+    """Room tone of short bins at the long ones, with its `lines`, and never nothing."""
     places = np.linspace(0, SHORT.size // 2, LONG.size // 2 + 1)
-    return np.array([np.interp(places, np.arange(len(each)), np.fmax(each, SILENCE)) for each in tone], np.float32)
+    smooth = [np.interp(places, np.arange(len(each)), np.fmax(each, SILENCE)) for each in tone]
+    return np.maximum(np.array(smooth, np.float32), lines)
+
+
+def _steadiest(spectra: Complexes) -> Floats:
+    """The least power in each bin, which is next to nothing unless the bin holds a steady tone."""
+    inner = spectra[:, LONG.overlap : -LONG.overlap : 2]
+    return np.asarray(power(inner).min(axis=1) if inner.shape[1] > _STEADY else 0 * power(spectra[:, 0]))
 
 
 def _working(blocks: Blocks, layout: Layout, survey: Survey) -> Floats:

@@ -1,5 +1,6 @@
 """How a talker's voice reaches the other channels, learnt from where they speak alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from talkspurt.maths.stft import power
 from talkspurt.speakers.separation.cells import LONG, SILENCE, critical, pooled, shifted, smoothed, spread
 from talkspurt.speakers.separation.survey import Talker
-from talkspurt.support.arrays import Complexes, Floats, Integers
+from talkspurt.support.arrays import Complexes, Flags, Floats, Integers
 
 LAGS = (0, -1, 1, 2, 3)  # long frames by which a path's taps are late; their own microphone also hears the room
 _OUTLIER = 2.0  # times a channel's usual power, from which something else is sounding there
@@ -17,7 +18,11 @@ _RIDGE = 1e-3  # of the taps other than the first, relative to the voice's power
 _FEW = 2.0  # frames; the ridge and the scatter grow by the square of this over the number of frames
 _FITTED = 8.0  # frames that the taps use up, so that the scatter in the learnt frames is less than in others
 _KEPT = 0.2  # the least of the scatter that is the voice's, when the room tone is taken out of it
-_COHERENT = 0.12  # agreement of a path's phases in nearby bins, from which it is no chance; chance gives 0.03
+_VOICED = 0.5  # the voice's share of a bin, below which its path would be that of a hum or the like
+_SPEECH_BINS = slice(64, 1800)  # 125 to 3500 Hz
+_APART = 4  # bins that share no signal, but much of a path
+_COHERENT = 5.0  # times the root of their number that the steps in phase add up to; chance gives about 1.3
+_FAINTEST = 1e-6  # power of a path below which nobody would hear it
 _AT_ONCE = 512  # bins, so that the work stays in the cache
 
 
@@ -29,18 +34,24 @@ class Solo(NamedTuple):
     near: Complexes  # (bins, near channels, near channels)
     powers: Floats  # (bins, channels), above the room tone
     frames: float
+    running: Flags  # the channels that were recorded in all of them
 
 
-def added(*solos: Solo | None) -> Solo | None:
+def added(solos: Iterable[Solo | None], running: Flags) -> Solo | None:
+    """The sum of those that have all `running` channels or, if that is too little, of all."""
     known = [solo for solo in solos if solo]
-    return Solo(*(sum(parts[1:], parts[0]) for parts in zip(*known, strict=True))) if known else None
+    whole = [solo for solo in known if solo.running[running].all()]
+    if not (known := whole if sum(solo.frames for solo in whole) >= 2 * _LEAST_FRAMES else known):
+        return None
+    *sums, flags = zip(*known, strict=True)
+    return Solo._make([*(sum(parts[1:], parts[0]) for parts in sums), np.all(flags, axis=0)])
 
 
 def faded(solo: Solo, share: float) -> Solo:
-    return Solo(*(part * share for part in solo))  # type: ignore[arg-type]
+    return Solo._make([*(part * share for part in solo[:-1]), solo.running])
 
 
-def solo_sums(spectra: Complexes, tone: Floats, frames: Integers, talker: Talker) -> Solo | None:
+def solo_sums(spectra: Complexes, tone: Floats, running: Flags, frames: Integers, talker: Talker) -> Solo | None:
     """From (channels, frames, bins) spectra and their (channels, bins) room tone."""
     if not len(frames):
         return None
@@ -58,7 +69,7 @@ def solo_sums(spectra: Complexes, tone: Floats, frames: Integers, talker: Talker
         products[some] = rows @ mirrored[..., :taps]
         near[some] = rows[:, taps + talker.near] @ mirrored[..., taps + talker.near]
     above = np.einsum("ctb,tb->bc", powers, weights) - (tone * weights.sum(axis=0)).T
-    return Solo(products[:, :taps], products[:, taps:], near, above, float(len(frames)))
+    return Solo(products[:, :taps], products[:, taps:], near, above, float(len(frames)), running)
 
 
 def _weights(powers: Floats, tone: Floats, reference: int) -> Floats:
@@ -111,19 +122,20 @@ def learnt_path(solo: Solo | None, talker: Talker, channels: int) -> Path:
     voice = solo.lags[:, :1, :1].real + SILENCE
     lags, crossed, joint = solo.lags / voice, solo.crossed / voice, solo.near / voice
     powers = np.maximum(solo.powers / voice[:, 0], 0)
-    reached = _coherent(crossed[..., 0], powers)
-    reached[[reference, *talker.spared]] = False
+    voiced = powers[:, [reference]] > _VOICED
+    reached = voiced & _coherent(crossed[..., 0] * voiced) & solo.running
+    reached[:, [reference, *talker.spared]] = False
 
     doubt = (_FEW / solo.frames) ** 2
     ridge = np.diag(np.where(LAGS, _RIDGE + doubt, 1e-6)).astype(np.float32)
-    filters = _mirrored(np.linalg.solve(lags + ridge, _mirrored(crossed))) * reached[:, None]
+    filters = _mirrored(np.linalg.solve(lags + ridge, _mirrored(crossed))) * reached[..., None]
     direct = crossed[..., 0] * reached
     missed = 2 * crossed - filters @ lags  # so that a filter leaves the covariance less missed @ filtersᴴ
     explained = missed[:, near] @ _mirrored(filters[:, near])
     scatter = np.stack([joint - _outer(direct[:, near]), joint - (explained + _mirrored(explained)) / 2])
     tone = joint.diagonal(axis1=1, axis2=2).real - powers[:, near]
     above = np.clip(1 - tone / (np.abs(scatter.diagonal(axis1=2, axis2=3)) + np.float32(1e-20)), _KEPT, 1)
-    scatter *= _outer(np.sqrt(above) * reached[near])
+    scatter *= _outer(np.sqrt(above) * reached[:, near])
     left = np.stack([powers - power(direct), powers - (missed * filters.conj()).real.sum(axis=2)])
     variances = np.maximum(left, 0) * reached
     scatter[1] *= 1 + _FITTED / solo.frames
@@ -146,10 +158,13 @@ def _nowhere(talker: Talker, channels: int, bins: int) -> Path:
     return Path(direct, taps, scatter, variances, critical(power(direct)), talker.near[:0])
 
 
-def _coherent(crossed: Complexes, powers: Floats) -> np.ndarray:
+def _coherent(direct: Complexes) -> Flags:
     """For each channel: whether its phase against the reference carries over to bins that share no signal."""
-    phases = (crossed / (np.abs(crossed) + np.float32(1e-20)))[64:1800]  # 125 to 3500 Hz
-    return np.asarray(np.abs((phases[4:] * phases[:-4].conj()).mean(axis=0)) > _COHERENT)
+    direct = direct[_SPEECH_BINS]
+    phases = direct / (np.abs(direct) + np.float32(1e-20))
+    steps = phases[_APART:] * phases[:-_APART].conj()
+    beyond_chance = np.abs(steps.sum(axis=0)) > _COHERENT * np.sqrt(np.abs(steps).sum(axis=0))
+    return np.asarray(beyond_chance & (power(direct).mean(axis=0) > _FAINTEST))
 
 
 def _mirrored(matrices: np.ndarray) -> Complexes:

@@ -24,6 +24,7 @@ _APART_DB = 10  # between two talkers' leads, from which levels alone tell them 
 _SWAPPED_DB = -6  # and below which each is louder on the other's track
 _AUDIBLE_DB = 15  # above the floor
 _FAINTEST_DB = 25  # below a channel's loud moments
+_DIGITAL_DB = 10 * np.log10(2 * SILENCE)  # at which a channel holds nothing at all
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,14 @@ class Talker:
 
 @dataclass(frozen=True)
 class Survey:
-    """`channels` are those of all tracks that are used, and `scales` bring their loud moments to a power of one."""
+    """`channels` are those of all tracks that are used, and `scales` bring their loud moments to a power of one.
+
+    `running` has the second of each one's first and last sound, since recorders start late and stop early.
+    """
 
     channels: Integers
     scales: Floats
+    running: Doubles
     talkers: list[Talker]
 
 
@@ -64,7 +69,9 @@ def surveyed(tracks: Sequence[PlacedTrack], own: Sequence[Integers], spans: Sequ
     channels = _useful(np.unique(np.concatenate(own)), following.max(axis=0), levels)
 
     audible = levels > np.maximum(np.percentile(levels, 10, axis=1, keepdims=True) + _AUDIBLE_DB, -_FAINTEST_DB)
-    leads = _leads(levels[references], alone & audible.any(axis=0))
+    leads = _leads(
+        levels[references], np.where(alone.any(axis=1, keepdims=True), alone, speaking) & audible.any(axis=0)
+    )
     place = dict(zip(channels.tolist(), range(len(channels)), strict=True))
     talkers = []
     for who, reference in enumerate(references):
@@ -81,7 +88,9 @@ def surveyed(tracks: Sequence[PlacedTrack], own: Sequence[Integers], spans: Sequ
                 true_runs(leading).astype(float) * _FRAME / RATE,
             )
         )
-    return Survey(channels, (loud[channels] ** -0.5).astype(np.float32), talkers)
+    sounds = powers[channels] > loud[channels] * SILENCE
+    running = np.column_stack([sounds.argmax(axis=1), sounds.shape[1] - sounds[:, ::-1].argmax(axis=1)])
+    return Survey(channels, (loud[channels] ** -0.5).astype(np.float32), running * (_FRAME / RATE), talkers)
 
 
 def within(spans: Doubles, times: Doubles) -> Flags:
@@ -115,11 +124,12 @@ def _useful(owned: Integers, following: Floats, levels: Floats) -> Integers:
     return np.array(sorted(chosen))
 
 
-def _leads(levels: Floats, alone: Flags) -> Doubles:
+def _leads(levels: Floats, speaking: Flags) -> Doubles:
     """(talkers, talkers) decibels by which a talker's track leads another's while they speak; NaN if unknown."""
     leads = np.full((len(levels), len(levels)), np.nan)
-    for who, other in permutations(np.flatnonzero(alone.any(axis=1)), 2):
-        leads[who, other] = np.percentile(levels[who, alone[who]] - levels[other, alone[who]], _CLEAREST)
+    for who, other in permutations(np.flatnonzero(speaking.any(axis=1)), 2):
+        if (frames := speaking[who] & (np.minimum(levels[who], levels[other]) > _DIGITAL_DB)).any():
+            leads[who, other] = np.percentile(levels[who, frames] - levels[other, frames], _CLEAREST)
     return leads
 
 
@@ -129,5 +139,5 @@ def _leading(levels: Floats, leads: Doubles, who: int) -> Flags:
     known = ~np.isnan(apart)
     if not known.any() or apart[known].min() < _APART_DB:
         return np.zeros(levels.shape[1], bool)
-    least = np.delete(leads[who], who) - apart / 3
+    least = np.delete(leads[who], who) - np.minimum(apart / 3, _APART_DB)
     return np.asarray((levels[who] - np.delete(levels, who, axis=0)[known] > least[known, None]).all(axis=0))
