@@ -1,5 +1,9 @@
 """Separate recorders."""
 
+import io
+from concurrent.futures import ThreadPoolExecutor
+from time import sleep
+
 import numpy as np
 import pytest
 import soundfile
@@ -10,7 +14,7 @@ from talkspurt import Alignment
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.recording.alignment import align
 from talkspurt.recording.frames import PHASORS, analyse
-from talkspurt.recording.spool import Aligned
+from talkspurt.recording.spool import Aligned, Spool
 from talkspurt.results.alignment import full_clock
 from tests import calls, material
 from tests.material import RATE
@@ -74,6 +78,11 @@ def test_offset_and_drift(scene, method):
         assert track.alignment.drift_ppm == pytest.approx(ppm, abs=12)
         assert (track.alignment.confidence > 0.8, track.alignment.drops) == (True, ())
     assert talkspurt.score(labels, found).der < talkspurt.score(labels, aligned).der + 0.03
+
+
+def test_a_slight_drift(scene, records):
+    found = align([joined(records[0]), joined(analysed(recorded(scene[0][1], 5, 8)))])[1]
+    assert found.drift_ppm == pytest.approx(8, abs=3)
 
 
 def test_starts_half_an_hour_apart(records):
@@ -241,6 +250,18 @@ def test_a_recorder_whose_first_input_is_unused(scene):
 
 def test_alignment_can_be_turned_off(scene):
     assert alignments([scene[0][0], recorded(scene[0][1], 3)], align=False)[1] == Alignment(confidence=0)
+
+
+def test_threads_can_share_a_spool(records):
+    class SlowFile(io.BytesIO):
+        def read(self, size):
+            sleep(0.002)  # so that another thread has time to seek
+            return super().read(size)
+
+    spool = Spool([records[0][None]], 1, SlowFile())
+    with ThreadPoolExecutor(4) as pool:
+        parts = list(pool.map(lambda start: spool.read(start, start + 10)[0], range(0, 200, 10)))
+    np.testing.assert_array_equal(np.concatenate(parts), records[0][:200])
 
 
 @pytest.mark.parametrize("samples", [37, 256, 1000])

@@ -1,6 +1,7 @@
 """Who speaks when, by the default method."""
 
 from itertools import permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,8 @@ from talkspurt.recording.frames import analyse
 from talkspurt.speakers.naming import nearest_tracks
 from talkspurt.speakers.step1_survey.rooms import survey_rooms
 from talkspurt.speakers.step2_signatures import pieces
-from talkspurt.speakers.step3_grouping import talkers
+from talkspurt.speakers.step3_grouping import groups, talkers
+from talkspurt.speakers.step3_grouping.verdicts import Verdicts
 from talkspurt.speakers.step5_decision import network
 from tests import calls, material
 from tests.material import RATE, assert_same_segments, encode
@@ -124,15 +126,15 @@ def test_someone_who_speaks_only_while_another_does(long, short):
     np.testing.assert_allclose(found.spans()["ch2"], [[0.5, 1.5]], atol=0.1)
 
 
-@pytest.mark.parametrize(("loudness", "chance", "talkers"), [(1, 0.7, 3), (1, 0.99, 4), (5, 0.7, 4)])
-def test_music_that_passes_for_a_voice_is_no_talker(three, loudness, chance, talkers):
+@pytest.mark.parametrize(("loudness", "chance", "people"), [(1, 0.7, 3), (1, 0.99, 4), (5, 0.7, 4)])
+def test_music_that_passes_for_a_voice_is_no_talker(three, loudness, chance, people):
     """It would be one if the speech network were sure, or if the track got louder as a microphone does."""
     tune = calls.music(45)
     tune[10 * RATE : 20 * RATE] *= loudness
     records = np.concatenate(list(analyse([np.vstack([three[0], tune])], 4)), axis=1)
     records["speech"][3] = 0
     records["speech"][3, 625:1250] = chance
-    assert survey_rooms(HeldFrames(records))[1].rooms.tolist() == [0, 0, 0, 3][:talkers]
+    assert survey_rooms(HeldFrames(records))[1].rooms.tolist() == [0, 0, 0, 3][:people]
 
 
 @pytest.mark.parametrize("bleed", [0, 0.1])
@@ -178,6 +180,30 @@ def test_the_count_can_be_fixed(three):
     found = detect(np.vstack([tracks, 0 * tracks[0]]), speakers=4)  # the fourth never speaks
     assert found.speakers == ("ch1", "ch2", "ch3", "ch4")
     assert talkspurt.score(labels, found).der < 0.05
+
+
+def group_by(same, homes, monkeypatch, **options):
+    """The talker of each of 20 pieces in a row, if the network said this of them."""
+    frames = np.full(20, 25, np.float32)
+    verdicts = Verdicts(np.float32(same), np.ones(20, np.float32), np.eye(2, dtype=np.float32)[homes], frames / 25)
+    monkeypatch.setattr(groups, "judge", lambda *_: verdicts)
+    signatures = SimpleNamespace(frames=frames, middles=lambda: frames.cumsum())
+    return groups.group(signatures, None, least=10, **options).likely.argmax(axis=0)
+
+
+@pytest.mark.parametrize(
+    ("kinds", "homes", "people"),
+    [([0] * 12 + [1] * 8, [0] * 20, 1), ([0, 1] * 10, [0] * 20, 2), ([0] * 12 + [1] * 8, [0] * 12 + [1] * 8, 2)],
+)
+def test_signatures_that_succeed_each_other_on_a_track_are_an_edit(kinds, homes, people, monkeypatch):
+    assert len(set(group_by(np.where(np.equal.outer(kinds, kinds), 1, 0.2), homes, monkeypatch))) == people
+
+
+@pytest.mark.parametrize(("alike", "count", "people"), [(0.6, None, 1), (0.6, 2, 2), (0.95, 2, 1)])
+def test_a_count_splits_only_what_is_in_doubt(alike, count, people, monkeypatch):
+    kinds = [0, 1] * 10
+    same = np.where(np.equal.outer(kinds, kinds), 1, alike)
+    assert len(set(group_by(same, kinds, monkeypatch, count=count))) == people
 
 
 def test_names(three):

@@ -19,7 +19,7 @@ _POOL = 32  # frames summed before any drift is tried
 _SPAN = 4  # chunks over which a pattern must stay steady
 _DRIFTS = np.arange(-MAX_DRIFT_PPM, MAX_DRIFT_PPM + 1, 2.0)
 _CLEAR = 1.5  # times the median steadiness, for a peak to mean something
-_STILL = 0.6  # of the peak's height; with as much at zero, there is no drift
+_STILL = 0.6  # of the peak's height; with as much at zero, the drift is slight
 
 
 @cache
@@ -31,8 +31,11 @@ def _steering() -> np.ndarray:
     return np.asarray(np.cos(turns) + 1j * np.sin(turns), np.complex64)
 
 
-def phase_drift(reference: Frames, track: Frames, matches: Iterable[tuple[int, int]]) -> float | None:
-    """The track's drift in ppm from the (chunk number, lag) `matches`, or None if phases do not tell."""
+def phase_drift(reference: Frames, track: Frames, matches: Iterable[tuple[int, int]], together: bool) -> float | None:
+    """The track's drift in ppm from the (chunk number, lag) `matches`, or None if phases do not tell.
+
+    Tracks that start `together` may well share a clock, so for them a slight drift counts as none.
+    """
     spans: dict[int, np.ndarray] = {}
     for number, lag in matches:
         start = number * CHUNK
@@ -47,10 +50,11 @@ def phase_drift(reference: Frames, track: Frames, matches: Iterable[tuple[int, i
     sums = _steering() @ np.stack([span.reshape(len(_BINS), -1) for span in spans.values()], axis=2)
     steadiness = (np.abs(sums) ** 2).sum(axis=(0, 2))
     peak, usual = int(steadiness[1:-1].argmax()) + 1, np.median(steadiness)
-    if steadiness[len(_DRIFTS) // 2] - usual >= _STILL * (steadiness[peak] - usual):
+    slight = steadiness[len(_DRIFTS) // 2] - usual >= _STILL * (steadiness[peak] - usual)
+    if slight and together:
         return 0.0
     if steadiness[peak] < _CLEAR * usual:
-        return None
+        return 0.0 if slight else None
     return float(np.interp(peak + vertex(steadiness, peak), np.arange(len(_DRIFTS)), _DRIFTS))
 
 

@@ -22,7 +22,7 @@ _PHASE_ERROR = 1e-6  # of the drift from phases
 def fit(reference: Frames, track: Frames, path: Doubles) -> Alignment:
     """One drift for the whole track, and one offset between every two drops."""
     times, lags = (path[:, 0] + 0.5) * CHUNK * FRAME_STEP, path[:, 1] * FRAME_STEP
-    ppm = phase_drift(reference, track, np.rint(path).astype(int).tolist())
+    ppm = phase_drift(reference, track, np.rint(path).astype(int).tolist(), together=np.abs(lags).min() <= 2 * _FLIGHT)
     drift, doubt = (0, MAX_DRIFT_PPM * 1e-6) if ppm is None else (ppm * 1e-6, _PHASE_ERROR)
     runs = _runs(lags - drift * times)
     centred, residue = (np.concatenate([v[run] - v[run].mean() for run in runs]) for v in (times, lags - drift * times))
