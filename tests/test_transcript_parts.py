@@ -76,6 +76,8 @@ def test_words_return_to_their_own_utterances():
     found = window.on_clock([Word(*each) for each in words])
     expected = [(10, 10.8), (10.8, 12), (500, 500.1), (501, 501.04), (501.96, 502)]
     np.testing.assert_allclose([word[:2] for word in found], expected)
+    found = window.on_clock([Word(0.2, 1.9, " a"), Word(1.9, second - 0.2, " b"), Word(second, second + 1.7, " c")])
+    np.testing.assert_allclose([word[:2] for word in found], [(10, 11.7), (11.7, 12), (500, 502)])
     assert window.on_clock([]) == []
 
 
@@ -169,9 +171,9 @@ def test_txt_is_audacitys_for_labels_without_text(tmp_path):
 
 
 def test_an_edited_text(tmp_path):
-    (path := tmp_path / "talk.txt").write_text("\n [0:01 – 0:02,5]  Ana B:\tone\n   two\n\n[3-4] three\n", "utf-16")  # noqa: RUF001
+    (path := tmp_path / "talk.txt").write_text("\n [0:01 – \xa00:02,5]  Ana B:\tone\n   two\n\n[3-4] three\n", "utf-16")  # noqa: RUF001
     assert talkspurt.read(path).lines == [Line(1, 2.5, "Ana B", "one two"), Line(3, 4, "speech", "three")]
-    for spoilt in ("[0:03 0:04] b: x", "0:03 - 0:04] b: x", "[0:04 - 0:03] b: x", "[0:03 - 0:0x] b: x"):
+    for spoilt in ("[0:03 0:04] b: x", "> [0:03 - 0:04] b: x", "[0:04 - 0:03] b: x", "[0:03 - 0:0x] b: x"):
         path.write_text(f"[0:01 - 0:02] a: x\n{spoilt}\n")
         with pytest.raises(TalkspurtError, match=r"talk\.txt: line 2"):
             talkspurt.read(path)

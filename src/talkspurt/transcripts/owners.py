@@ -11,7 +11,7 @@ from talkspurt.transcripts.lines import ends_clause, ends_sentence
 # What a change of owner costs, in seconds by which words would have to move. It is likeliest at a full stop.
 _AFTER_SENTENCE, _AFTER_CLAUSE, _ELSEWHERE = 0.01, 0.15, 0.3
 _PAUSE = 0.3  # seconds between two words that count as a full stop
-_LAST_PART = 0.2  # seconds; Whisper counts the pause before a word as part of it, so only its end says where it is
+_BEFORE_END = 0.05  # seconds; Whisper counts the pause before a word as part of it, so only its end says where it is
 
 
 def owners(words: Sequence[Word], spans: Sequence[Doubles]) -> Integers:
@@ -21,7 +21,7 @@ def owners(words: Sequence[Word], spans: Sequence[Doubles]) -> Integers:
     """
     if not words:
         return np.empty(0, int)
-    times = np.array([max((start + end) / 2, end - _LAST_PART / 2) for start, end, _ in words])
+    times = np.array([max(start, end - _BEFORE_END) for start, end, _ in words])
     distances = np.stack([_distances(times, own) for own in spans], axis=1)
     costs, changes = distances[0], []
     for change, distance in zip(map(change_cost, words, words[1:]), distances[1:], strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from talkspurt.transcripts.owners import owners
 from talkspurt.transcripts.utterances import LONGEST, Utterance
 
 _GAP = RATE * 3 // 10  # samples of silence between utterances; Whisper's word times are off by about as much
+_EARLY = 0.15  # seconds before an utterance's speech, from which a word that ends there is its first
+_FADING = 0.5  # seconds by which Whisper may end an utterance's last word too soon; it usually does by 0.2
 _PEAK = 0.5  # Whisper's spectra are not levelled, and it hears very quiet audio badly
 _SHORTEST_WORD = 0.04  # seconds; Whisper gives some words no length at all
 
@@ -40,7 +43,8 @@ class Window:
         places = np.cumsum([0] + [len(each.samples) + _GAP for each in self.utterances[:-1]]) / RATE
         shifts = np.array([each.offset for each in self.utterances]) - places
         speech = np.array([(each.start, each.end) for each in self.utterances])
-        homes = np.maximum.accumulate(owners(words, list((speech - shifts[:, None])[:, None])))
+        edges = np.r_[speech[:, 0] - shifts - _EARLY, np.inf]  # a last word may run on through the whole gap
+        homes = np.maximum.accumulate(owners(words, [np.array([own]) for own in pairwise(edges)]))
         times = np.array([word[:2] for word in words]).reshape(-1, 2) + shifts[homes, None]
         for home in set(homes.tolist()):
             times[homes == home] = _fitted(times[homes == home], *speech[home])
@@ -60,6 +64,7 @@ def packed(utterances: Iterable[tuple[int, Utterance]]) -> Iterator[Window]:
 def _fitted(times: Doubles, start: float, end: float) -> Doubles:
     """(words, 2) times that follow each other between `start` and `end`, and that each have some length."""
     shortest = min(_SHORTEST_WORD, (end - start) / len(times))
+    times[-1, 1] = end if end - times[-1, 1] < _FADING else times[-1, 1]
     reserved = (np.arange(times.size) + 1) // 2 * shortest
     free = np.maximum.accumulate(times.ravel() - reserved).clip(start, end - reserved[-1])
     return (free + reserved).reshape(-1, 2)

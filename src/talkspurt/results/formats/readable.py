@@ -13,7 +13,7 @@ from talkspurt.support.errors import FormatError
 from talkspurt.support.timecode import timecode
 
 _TIMED = re.compile(r"\[ *([\d:.,]+) *(?:-+>?|[–—]) *([^\s\]]+) *\](.*)")  # noqa: RUF001
-_LIKE_TIMED = re.compile(r"\[ *\d|\d+:\d[^\]]*\]")
+_LIKE_TIMED = re.compile(r"^\[ ?\d|\d:\d[\d.,]* ?\]")
 _NAMED = re.compile(r'("(?:[^"\\]|\\.)*"|[^:]+):(?: (.*))?')
 
 
@@ -31,12 +31,13 @@ def read_text(text: str, path: Path, choice: Choice) -> list[Labels]:
     found: list[tuple[float, float, str, list[str]]] = []
     for place, line in fields.numbered_lines(text):
         with fields.Place(place, line):
-            if timed := _TIMED.fullmatch(line.strip()):
+            line = " ".join(line.split())
+            if timed := _TIMED.fullmatch(line):
                 times = fields.seconds(timed[1]), fields.seconds(timed[2])
-                start, end, speaker, said = fields.entry(*times, *_meaning(" ".join(timed[3].split())))
+                start, end, speaker, said = fields.entry(*times, *_meaning(timed[3].strip()))
                 found.append((start, end, speaker, [said]))
-            elif found and not _LIKE_TIMED.match(line.strip()):
-                found[-1][3].append(line.strip())
+            elif found and not _LIKE_TIMED.search(line):
+                found[-1][3].append(line)
             else:
                 raise FormatError("expected a start and an end in brackets, such as [0:01.5 - 0:04.0]")
     entries = [(start, end, who, " ".join(parts).strip()) for start, end, who, parts in found if choice.takes(who)]
