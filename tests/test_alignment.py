@@ -13,6 +13,7 @@ import talkspurt
 from talkspurt import Alignment
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.recording.alignment import align
+from talkspurt.recording.alignment.matches import Match, Matcher
 from talkspurt.recording.frames import PHASORS, analyse
 from talkspurt.recording.spool import Aligned, Spool
 from talkspurt.results.alignment import full_clock
@@ -223,6 +224,14 @@ def test_a_shared_phrase_shifts_nothing():
     lj, john, cori = (material.voice(name)[0] for name in material.VOICES)
     phrase = cori[: 6 * RATE]
     assert alignments([np.r_[phrase, lj], np.r_[john, phrase]])[1] == Alignment(confidence=0)
+    early = np.r_[john[: 4 * RATE], phrase, john[4 * RATE :]]  # lined up, these would overlap nearly throughout
+    assert placed(np.r_[phrase, lj], early)[1] == Alignment(confidence=0)
+
+
+def test_weak_matches_that_agree_make_an_anchor(records, monkeypatch):
+    matcher = Matcher(joined(records[0]), joined(records[1]))
+    monkeypatch.setattr(matcher, "matches", lambda number, *_: [Match(number, 700, 5), Match(number, 90 * number, 6)])
+    assert [anchor.lag for anchor in matcher.anchors(range(4), 0, 1000)] == [700]
 
 
 def test_repeated_speech_does_not_mislead(scene):
