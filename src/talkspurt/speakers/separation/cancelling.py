@@ -14,6 +14,7 @@ from talkspurt.speakers.separation.survey import Talker
 from talkspurt.support.arrays import Complexes, Flags, Floats, Integers
 
 _STEPS = (2, 1, 1)  # Wiener steps in each round; between rounds the taps' part is estimated afresh
+_DISTRUST = (1.0, 0.1)  # times the loop gain: the share of the taps' power that the later rounds take to be left
 _MOST_AT_ONCE = 4  # talkers who are unmixed together; further ones are only subtracted
 _SPARE = 2  # channels besides the talkers' own that help to unmix them
 _SMOOTHING = 0.3  # weight of a cell's neighbours in its variance
@@ -82,7 +83,8 @@ class Canceller:
             for overlap, own in zip(overlaps, variances, strict=True):
                 group, frames, channels = overlap
                 heard = self._heard(voices, shares > 0, overlap, tapped=number > 0)
-                covariances = np.stack([self.paths[who].covariance(channels, number > 0) for who in group])
+                late = np.minimum(_DISTRUST[number - 1] * self._loop_gain(group), 1) if number else 1.0
+                covariances = np.stack([self.paths[who].covariance(channels, late) for who in group])
                 for _ in range(steps):
                     images = _images(heard, covariances, own, self.tone[channels])
                 if number == len(_STEPS) - 1:  # these images only fit the taps' part of the voices as they are
@@ -90,6 +92,16 @@ class Canceller:
                     continue
                 for who, image in zip(group, images, strict=True):
                     voices[who][frames] = image[channels == self.talkers[who].reference][0]
+
+    def _loop_gain(self, group: Integers) -> Floats:
+        """In each bin, the power with which an error in one voice returns to it through the taps and another voice.
+
+        Where that is large, subtracting the taps' part cannot be trusted, and the rounds would diverge.
+        """
+        references = [self.talkers[who].reference for who in group]
+        late = np.stack([power(self.paths[who].taps[:, references]).sum(axis=0) for who in group])
+        whole = late + np.stack([power(self.paths[who].direct[references]) for who in group])
+        return np.asarray((late * whole.swapaxes(0, 1)).sum(axis=1).max(axis=0))
 
     def _overlaps(self, shares: Floats) -> list[tuple[Integers, Integers]]:
         """Each group of talkers who sound together and reach one another, with its frames."""

@@ -9,7 +9,7 @@ from talkspurt.support.arrays import Complexes, Flags, Floats
 LONG = Stft(2048, 4)  # 512 ms windows hold most of a room's response; voices are cancelled in these
 SHORT = Stft(HOP, 2)  # 32 ms windows follow syllables; who is heard when is judged in these
 SILENCE = np.float32(1e-9)  # power relative to a channel's loud moments, which stands in for digital silence
-BAND = 32  # long bins that are judged together: 62.5 Hz
+BAND = LONG.size // 256  # long bins that are judged together: 62.5 Hz
 
 
 def short_bands(samples: Floats) -> Floats:

@@ -19,7 +19,7 @@ _FEW = 2.0  # frames; the ridge and the scatter grow by the square of this over 
 _FITTED = 8.0  # frames that the taps use up, so that the scatter in the learnt frames is less than in others
 _KEPT = 0.2  # the least of the scatter that is the voice's, when the room tone is taken out of it
 _VOICED = 0.5  # the voice's share of a bin, below which its path would be that of a hum or the like
-_SPEECH_BINS = slice(64, 1800)  # 125 to 3500 Hz
+_SPEECH_BINS = slice(LONG.size // 128, LONG.size // 4)  # 125 to 4000 Hz
 _APART = 4  # bins that share no signal, but much of a path
 _COHERENT = 5.0  # times the root of their number that the steps in phase add up to; chance gives about 1.3
 _FAINTEST = 1e-6  # power of a path below which nobody would hear it
@@ -105,12 +105,14 @@ class Path:
     strength: Floats  # (channels, critical bands): the whole power
     near: Integers
 
-    def covariance(self, channels: Integers, tapped: bool) -> Complexes:
-        """(channels, channels, bins), of the voice as it is, or once the `taps` have been taken away."""
+    def covariance(self, channels: Integers, late: Floats | float) -> Complexes:
+        """(channels, channels, bins) of the voice, with a `late` share of the power of its `taps` still in it."""
         found = self.direct[channels, None] * self.direct[None, channels].conj()
         places, among = np.nonzero(channels[:, None] == self.near)
-        found[np.ix_(places, places)] += self.scatter[int(tapped)][np.ix_(among, among)]
-        found[range(len(channels)), range(len(channels))] += self.variances[int(tapped), channels]
+        whole, tapped = self.scatter[:, among[:, None], among]
+        found[np.ix_(places, places)] += whole + (1 - late) * (tapped - whole)
+        whole, tapped = self.variances[:, channels]
+        found[range(len(channels)), range(len(channels))] += whole + (1 - late) * (tapped - whole)
         return found
 
 
