@@ -40,7 +40,7 @@ def on_full_clock(result: Result) -> tuple[Result, Doubles]:
 def describe(place: Alignment) -> str:
     """What was done to a track."""
     if place.in_step:
-        return "in step" if place.confidence else "shares no sound with the first track; left as it is"
+        return "in step" if place.confidence else "shares no sound with the first track, or only an echo; left as it is"
     drops = f", samples lost in {len(place.drops)} place{'s' * (len(place.drops) > 1)}" if place.drops else ""
     return (
         f"starts at {place.offset:+.3f} s, drifts {place.drift_ppm:+.0f} ppm{drops} (confidence {place.confidence:.2f})"
