@@ -123,6 +123,12 @@ def test_gate_and_report_on_conversations(interviews):
     assert listing("each") == ["ana.html", "ben.html"]
 
 
+def test_a_short_jingle_does_not_make_a_folder_unrelated(interviews):
+    save("in/one/a-jingle.wav", 0.2 * np.sin(np.arange(4 * RATE) / 5))
+    assert talkspurt.gate_files("in/one", "gated").failed == {}
+    assert listing("gated") == ["a-jingle.wav", "ana.wav", "ben.wav"]
+
+
 def test_with_multitrack_each_file_is_a_conversation(interviews, command):
     os.link(save("desk/a.wav", interviews), "desk/b.wav")
     assert command("gate", "desk/a.wav", "desk/b.wav", "--multitrack", "-o", "gated").returncode == 0

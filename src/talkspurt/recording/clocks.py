@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 from talkspurt.results.alignment import Alignment, full_clock
 from talkspurt.results.result import Result
@@ -56,9 +57,10 @@ def log_alignment(sources: Sources) -> None:
 
 
 def unrelated(sources: Sources) -> str | None:
-    """A message if the tracks are probably not of one conversation."""
-    first, *others = (group[0] for group in sources.recorders())
-    for track in others:
+    """A message if the tracks are probably not of one conversation. One without a talker, such as a jingle, may be."""
+    spoken = set(sources.speaker_tracks.values())
+    tracks = [group[0] for group in sources.recorders() if any(track.name in spoken for track in group)]
+    for first, track in product(tracks[:1], tracks[1:]):
         shorter, longer = sorted((_duration(first), _duration(track)))
         if not track.alignment.confidence and _UNRELATED * shorter < longer < math.inf:
             return (
