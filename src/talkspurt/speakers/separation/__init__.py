@@ -15,6 +15,7 @@ from talkspurt.speakers.separation.stretches import Stretch, stretches
 from talkspurt.speakers.separation.survey import Survey, surveyed, within
 from talkspurt.speakers.separation.voices import voices_of
 from talkspurt.support.cores import mapped, using_cores
+from talkspurt.support.memory import release_freed_memory
 
 _SECONDS = (5, 16)  # the shortest and the longest stretch
 _SAMPLES = 2_400_000  # of all channels in a stretch, between those limits; each counts as at least 48 kHz
@@ -27,6 +28,7 @@ def separated(labelled: Labelled, voices: Sequence[tuple[str, PlacedTrack]], thr
     tracks, spans = labelled.tracks, labelled.result.labels.spans()
     homes = [[track for _, track in tracks].index(own.track) for _, own in voices]
     layout = Layout([each.placed.rate for each in tracks], [each.form.channels for each in tracks], homes)
+    release_freed_memory()  # of the detection
     with using_cores(threads, labelled.duration):
         survey = surveyed(tracks, list(map(layout.rows, homes)), [spans[name] for name, _ in voices])
         earlier = _first_solos(tracks, layout, survey, labelled.duration)
