@@ -12,8 +12,8 @@ test: .venv/installed-dev
 # The tests that lean on other libraries, with the lowest versions of those that pyproject.toml allows.
 # The lowest typer loads rich for --help, which is only slower.
 test-lowest: .venv/lowest
-	PYTHONPATH=$(CURDIR)/.venv/lowest $(BIN)/python -m pytest -q -n 2 --dist worksteal -k 'not help_loads' \
-		$(patsubst %,tests/test_%.py,audio bad_audio cli detect editing label_tools runner separate speakers)
+	PYTHONPATH=$(CURDIR)/.venv/lowest $(BIN)/python -m pytest -q -n 2 --dist worksteal -k 'not help_loads and not cluster and not scheduler' \
+		$(patsubst %,tests/test_%.py,audio bad_audio cli detect editing file_kinds runner separate)
 
 .venv/lowest: .venv/installed-dev
 	rm -rf $@

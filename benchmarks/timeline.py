@@ -15,7 +15,7 @@ import talkspurt
 from benchmarks.tables import print_table
 from talkspurt.editing.plan import Plan
 from talkspurt.editing.timeline import MIN_SHOT
-from talkspurt.editing.timeline.cutting import Reel
+from talkspurt.editing.timeline.cutting import FrameGrid
 from talkspurt.editing.timeline.shots import Angle, choose_angles
 from talkspurt.labels.spans import bridged
 
@@ -26,11 +26,11 @@ def measure(path: Path, wide: bool) -> list[int]:
     """Frames of speech, those on the talker's camera, those on the wide one; frames of anyone's speech; all; shots."""
     labels = talkspurt.read(path)
     speech = {talker: bridged(spans, 0) for talker, spans in labels.spans().items()}
-    reel = Reel.of(Plan(), labels.duration, RATE, talkspurt.Alignment())
-    always = np.ones(len(reel.times), bool)
+    grid = FrameGrid.of(Plan(), labels.duration, RATE, talkspurt.Alignment())
+    always = np.ones(len(grid.times), bool)
     angles = [Angle([talker], always) for talker in speech] + [Angle(None, always)] * wide
-    chosen = choose_angles(speech, angles, reel, MIN_SHOT)
-    speaking = np.array([reel.touching(spans) for spans in speech.values()])
+    chosen = choose_angles(speech, angles, grid, MIN_SHOT)
+    speaking = np.array([grid.touching(spans) for spans in speech.values()])
     own, shared = chosen == np.arange(len(speech))[:, None], chosen == len(speech)
     shots = 1 + np.count_nonzero(np.diff(chosen))
     return [

@@ -11,7 +11,7 @@ from talkspurt import Alignment, TalkspurtError
 from talkspurt.editing.plan import Plan, complement
 from talkspurt.editing.timeline import rates
 from talkspurt.editing.timeline.assembly import picture_lanes, sound_lane
-from talkspurt.editing.timeline.cutting import Footage, Reel, unstretched
+from talkspurt.editing.timeline.cutting import Footage, FrameGrid, unstretched
 from talkspurt.editing.timeline.model import Media, Sound
 from talkspurt.editing.timeline.shots import best_shots
 
@@ -33,18 +33,18 @@ def test_drift_drops_and_pauses_stay_within_a_frame_for_three_hours(rate, ppm, s
     rng, fps = np.random.default_rng(ppm % 7), float(rate)
     place = Alignment(12.345, ppm, drops=((1000.1, 0.021), (5000.7, 93.4), (9000.2, -0.04)))
     plan = Plan(kept=complement(random_spans(rng, cuts)).clip(0, np.inf))
-    reel = Reel.of(plan, HOURS, rate, Alignment(0.777))
+    grid = FrameGrid.of(plan, HOURS, rate, Alignment(0.777))
     speech, track = random_spans(rng, stretches), footage("ben", HOURS - 200, place)
-    lane = sound_lane(track, MONO, complement(speech), reel)
+    lane = sound_lane(track, MONO, complement(speech), grid)
 
     # The plan's own account of each frame, which no rounding has touched
-    starts, edit = plan.starts(), np.arange(len(reel.times)) / fps
+    starts, edit = plan.starts(), np.arange(len(grid.times)) / fps
     span = np.searchsorted(starts, edit + 0.5 / fps) - 1
-    assert np.abs(reel.times - (plan.kept[span, 0] + edit - starts[span])).max() * fps <= 0.501
-    first = (reel.times - 0.777) * fps
+    assert np.abs(grid.times - (plan.kept[span, 0] + edit - starts[span])).max() * fps <= 0.501
+    first = (grid.times - 0.777) * fps
     assert np.abs(first - first.round()).max() < 1e-4
 
-    truth = place.track_time(reel.times) * fps
+    truth = place.track_time(grid.times) * fps
     rounded = [clip._replace(source=round(clip.source * rate) / fps) for clip in unstretched(lane, rate)]
     for clips, within in ((lane.clips, 0.001), (rounded, 0.601)):
         played, heard = np.full(len(truth), np.nan), np.zeros(len(truth), bool)
@@ -53,17 +53,17 @@ def test_drift_drops_and_pauses_stay_within_a_frame_for_three_hours(rate, ppm, s
             heard[clip.start : clip.end] = clip.enabled
         assert np.nanmax(np.abs(played - truth)) <= within
         assert np.nanmin(played) >= 0 and np.nanmax(played) + 1 <= track.seconds * fps + 0.01
-        paused = (reel.times > 5000.7) & (reel.times < 5094)
+        paused = (grid.times > 5000.7) & (grid.times < 5094)
         recorded = (truth > 0) & (truth < track.seconds * fps - 2) & ~paused
         assert np.isnan(played[paused]).all() and np.isnan(played[recorded]).sum() < 12
-        speaking = np.searchsorted(speech.ravel(), reel.times + 0.5 / fps) % 2 == 1
+        speaking = np.searchsorted(speech.ravel(), grid.times + 0.5 / fps) % 2 == 1
         assert heard[speaking & ~np.isnan(played)].all() and (heard & ~speaking).sum() <= 2 * stretches
 
 
 def test_a_sentence_is_not_cut_for_drift():
     speech = np.arange(0, HOURS, 20.0)[:, None] + [1, 16]
-    reel = Reel.of(Plan(), HOURS, NTSC, Alignment())
-    lane = sound_lane(footage("ben", HOURS + 9, Alignment(0, 145)), MONO, complement(speech), reel)
+    grid = FrameGrid.of(Plan(), HOURS, NTSC, Alignment())
+    lane = sound_lane(footage("ben", HOURS + 9, Alignment(0, 145)), MONO, complement(speech), grid)
     assert sum(clip.enabled for clip in unstretched(lane, NTSC)) == len(speech)
 
 
@@ -73,7 +73,7 @@ def shots(speech, *cameras, seconds=40, min_shot=2, plan=Plan()):  # noqa: B008
     filmed = [footage(name, end - start, Alignment(start)) for name, start, end in spans]
     talkers = [None if each.name == "wide" else set(each.name.split("+")) for each in filmed]
     speech = {name: np.array(own, float) for name, own in speech.items()}
-    lanes = picture_lanes(filmed, talkers, speech, Reel.of(plan, seconds, Fraction(10), Alignment()), min_shot)
+    lanes = picture_lanes(filmed, talkers, speech, FrameGrid.of(plan, seconds, Fraction(10), Alignment()), min_shot)
     assert not any(clip.enabled for lane in lanes[:-1] for clip in lane.clips)
     return [(name, next(clips).start / 10) for name, clips in groupby(lanes[-1].clips, lambda clip: clip.name)]
 
@@ -105,7 +105,7 @@ def test_a_camera_is_used_only_while_it_records():
 
 def test_no_black_frame_flashes_between_a_cameras_files():
     filmed = [footage("first", 10), footage("second", 10, Alignment(10.01)), footage("third", 10, Alignment(21))]
-    *_, lane = picture_lanes(filmed, [None] * 3, {}, Reel.of(Plan(), 31, Fraction(10), Alignment()), 2)
+    *_, lane = picture_lanes(filmed, [None] * 3, {}, FrameGrid.of(Plan(), 31, Fraction(10), Alignment()), 2)
     found = [(clip.name, clip.start, clip.end, round(clip.source * 10)) for clip in lane.clips]
     assert found == [("first", 0, 100, 0), ("first", 100, 101, 99), ("second", 101, 200, 1), ("third", 210, 310, 0)]
 

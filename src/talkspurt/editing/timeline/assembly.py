@@ -10,7 +10,7 @@ import numpy as np
 
 from talkspurt.editing.plan import Plan, complement
 from talkspurt.editing.timeline.cameras import Camera, synchronise
-from talkspurt.editing.timeline.cutting import Footage, Reel
+from talkspurt.editing.timeline.cutting import Footage, FrameGrid
 from talkspurt.editing.timeline.media import describe
 from talkspurt.editing.timeline.model import Clip, Lane, Media, Picture, Sound, Timeline
 from talkspurt.editing.timeline.shots import Angle, choose_angles
@@ -34,30 +34,30 @@ def assemble(
     filmed = synchronise(cameras, labelled)
     media = [describe(source) for source in labelled.sources]
     screen = _commonest([each.media for each in filmed] or media)
-    reel = Reel.of(plan, labelled.duration, rate or screen.rate, labelled.result.sources.tracks[0].alignment)
+    grid = FrameGrid.of(plan, labelled.duration, rate or screen.rate, labelled.result.sources.tracks[0].alignment)
 
     sounds = [
-        _track_lane(track, own, labelled, plan, reel)
+        _track_lane(track, own, labelled, plan, grid)
         for placed, own in zip(labelled.placed, media, strict=True)
         for track in placed.tracks
     ]
     if not any(lane.clips for lane in sounds):
         raise TalkspurtError(f"{labelled.sources[0].name}: is shorter than one frame of the timeline")
-    pictures = picture_lanes(filmed, talkers, labelled.result.labels.spans(), reel, min_shot)
-    return Timeline(name, reel.rate, (screen.width, screen.height), pictures, sounds, plan.fade)
+    pictures = picture_lanes(filmed, talkers, labelled.result.labels.spans(), grid, min_shot)
+    return Timeline(name, grid.rate, (screen.width, screen.height), pictures, sounds, plan.fade)
 
 
-def sound_lane(footage: Footage, sound: Sound, quiet: Doubles | None, reel: Reel) -> Lane:
+def sound_lane(footage: Footage, sound: Sound, quiet: Doubles | None, grid: FrameGrid) -> Lane:
     """All of a track, in clips that are disabled where it is `quiet`."""
-    heard = reel.touching(complement(np.empty((0, 2)) if quiet is None else quiet))
-    return Lane(footage.name, footage.clips(reel, 1 + heard, enabled=heard), sound)
+    heard = grid.touching(complement(np.empty((0, 2)) if quiet is None else quiet))
+    return Lane(footage.name, footage.clips(grid, 1 + heard, enabled=heard), sound)
 
 
 def picture_lanes(
     filmed: Sequence[Footage],
     talkers: Sequence[set[str] | None],
     speech: Mapping[str, Doubles],
-    reel: Reel,
+    grid: FrameGrid,
     min_shot: float,
 ) -> list[Lane]:
     """The shots, and below them each camera in full: disabled, and cut at the same frames.
@@ -66,11 +66,11 @@ def picture_lanes(
     """
     if not filmed:
         return []
-    angles = [Angle(own, each.recorded(reel)) for each, own in zip(filmed, talkers, strict=True)]
-    chosen = choose_angles(speech, angles, reel, min_shot)
-    shots = [clip for number, each in enumerate(filmed) for clip in each.clips(reel, chosen == number)]
-    spares = [Lane(f"camera {each.name}", each.clips(reel, 1 + chosen, enabled=False)) for each in filmed]
-    return [*(spares if len(spares) > 1 else []), Lane("shots", _without_flashes(shots, reel.rate))]
+    angles = [Angle(own, each.recorded(grid)) for each, own in zip(filmed, talkers, strict=True)]
+    chosen = choose_angles(speech, angles, grid, min_shot)
+    shots = [clip for number, each in enumerate(filmed) for clip in each.clips(grid, chosen == number)]
+    spares = [Lane(f"camera {each.name}", each.clips(grid, 1 + chosen, enabled=False)) for each in filmed]
+    return [*(spares if len(spares) > 1 else []), Lane("shots", _without_flashes(shots, grid.rate))]
 
 
 def _without_flashes(shots: Sequence[Clip], rate: Fraction) -> list[Clip]:
@@ -110,11 +110,11 @@ def _commonest(media: Sequence[Media]) -> Picture:
     return max(pictures, key=lambda each: (rates[each.rate], forms[each]), default=_WITHOUT_VIDEO)
 
 
-def _track_lane(track: Track, media: Media, labelled: Labelled, plan: Plan, reel: Reel) -> Lane:
+def _track_lane(track: Track, media: Media, labelled: Labelled, plan: Plan, grid: FrameGrid) -> Lane:
     """It is named after its talkers."""
     nearest = labelled.result.sources.nearest(labelled.result.labels.speakers)
     name = ", ".join(speaker for speaker, own in nearest.items() if own == track) or track.name
     stream = track.stream or 1
     channels = (track.channel,) if track.channel else tuple(range(1, media.streams[stream - 1] + 1))
     sound = Sound(stream, channels, tuple(sum(media.streams[: stream - 1]) + channel for channel in channels))
-    return sound_lane(Footage(name, media, media.sound, track.alignment), sound, plan.quiet.get(track.name), reel)
+    return sound_lane(Footage(name, media, media.sound, track.alignment), sound, plan.quiet.get(track.name), grid)

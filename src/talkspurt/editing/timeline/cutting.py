@@ -19,7 +19,7 @@ _GRACE = 0.1  # frames that a clip may drift beyond the nearest frame, so that a
 
 
 @dataclass(frozen=True)
-class Reel:
+class FrameGrid:
     """The timeline's frames: the `times` at which they start on the plan's clock, and which follow a cut."""
 
     rate: Fraction
@@ -27,7 +27,7 @@ class Reel:
     after_cut: Flags
 
     @classmethod
-    def of(cls, plan: Plan, duration: float, rate: Fraction, first: Alignment) -> "Reel":
+    def of(cls, plan: Plan, duration: float, rate: Fraction, first: Alignment) -> "FrameGrid":
         """The kept spans move by up to half a frame, so that they start on frames of the `first` track."""
         fps, kept = float(rate), plan.kept.clip(0, duration)
         places = np.cumsum(np.r_[0, np.diff(kept).ravel()]) * fps
@@ -54,27 +54,27 @@ class Footage:
     seconds: float
     place: Alignment
 
-    def recorded(self, reel: Reel) -> Flags:
+    def recorded(self, grid: FrameGrid) -> Flags:
         """The frames that it fills."""
-        last = float((whole_frames(self.seconds, reel.rate) - 1) / reel.rate)
-        sources = self._sources(reel)
-        paused = reel.touching(self.place.gaps())
+        last = float((whole_frames(self.seconds, grid.rate) - 1) / grid.rate)
+        sources = self._sources(grid)
+        paused = grid.touching(self.place.gaps())
         return (sources >= -_TINY) & (sources <= last + _TINY) & ~paused
 
-    def clips(self, reel: Reel, takes: np.ndarray, *, enabled: Flags | bool = True) -> list[Clip]:
+    def clips(self, grid: FrameGrid, takes: np.ndarray, *, enabled: Flags | bool = True) -> list[Clip]:
         """Its clips. `takes` has a number for each frame: a clip ends where that changes, and 0 leaves a gap."""
-        takes = np.where(self.recorded(reel), takes, 0)
-        drops = np.searchsorted([time for time, _ in self.place.drops], reel.times, side="right")
-        changes = (np.diff(takes, prepend=-1) != 0) | (np.diff(drops, prepend=-1) != 0) | reel.after_cut
-        sources, on = self._sources(reel).clip(0), np.broadcast_to(enabled, takes.shape)
+        takes = np.where(self.recorded(grid), takes, 0)
+        drops = np.searchsorted([time for time, _ in self.place.drops], grid.times, side="right")
+        changes = (np.diff(takes, prepend=-1) != 0) | (np.diff(drops, prepend=-1) != 0) | grid.after_cut
+        sources, on = self._sources(grid).clip(0), np.broadcast_to(enabled, takes.shape)
         return [
             Clip(self.name, self.media, start, end, float(sources[start]), self.place.speed, bool(on[start]))
             for start, end in pairwise([*np.flatnonzero(changes).tolist(), len(takes)])
             if takes[start]
         ]
 
-    def _sources(self, reel: Reel) -> Doubles:
-        return self.place.track_time(reel.times) - self.media.lead
+    def _sources(self, grid: FrameGrid) -> Doubles:
+        return self.place.track_time(grid.times) - self.media.lead
 
 
 def unstretched(lane: Lane, rate: Fraction) -> Iterator[Clip]:

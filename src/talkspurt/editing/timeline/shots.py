@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from talkspurt.editing.timeline.cutting import Reel
+from talkspurt.editing.timeline.cutting import FrameGrid
 from talkspurt.labels.spans import bridged
 from talkspurt.support.arrays import Doubles, Flags, Integers
 
@@ -34,17 +34,17 @@ class Angle(NamedTuple):
     recorded: Flags
 
 
-def choose_angles(speech: Mapping[str, Doubles], angles: Sequence[Angle], reel: Reel, min_shot: float) -> Integers:
+def choose_angles(speech: Mapping[str, Doubles], angles: Sequence[Angle], grid: FrameGrid, min_shot: float) -> Integers:
     """The index of the angle for each frame, or NO_CAMERA. `speech` has each talker's sorted spans."""
     recorded = np.array([angle.recorded for angle in angles])
     covered = recorded.any(axis=0)
-    chosen = np.full(len(reel.times), NO_CAMERA)
+    chosen = np.full(len(grid.times), NO_CAMERA)
     if covered.any():
-        near = min(round(_TOGETHER * reel.rate), covered.sum() // 4)
+        near = min(round(_TOGETHER * grid.rate), covered.sum() // 4)
         head, tail = _stragglers(recorded[:, covered], near), _stragglers(recorded[:, covered][:, ::-1], near)
-        points = _points(speech, angles, reel)[:, covered][:, head : covered.sum() - tail]
-        least = np.ceil(np.clip(min_shot * float(reel.rate) - 1e-6, 1, points.shape[1]))
-        shots = best_shots(points, int(least), round(_CUT * _ALL * reel.rate))
+        points = _points(speech, angles, grid)[:, covered][:, head : covered.sum() - tail]
+        least = np.ceil(np.clip(min_shot * float(grid.rate) - 1e-6, 1, points.shape[1]))
+        shots = best_shots(points, int(least), round(_CUT * _ALL * grid.rate))
         chosen[covered] = np.pad(shots, (head, tail), "edge")
     return chosen
 
@@ -54,15 +54,15 @@ def _stragglers(recorded: Flags, near: int) -> int:
     return int(recorded[:, : near + 1].argmax(axis=1).max())
 
 
-def _points(speech: Mapping[str, Doubles], angles: Sequence[Angle], reel: Reel) -> Integers:
+def _points(speech: Mapping[str, Doubles], angles: Sequence[Angle], grid: FrameGrid) -> Integers:
     """(angles, frames)."""
-    speaking = np.zeros(len(reel.times), np.int32)
-    shown = np.zeros((len(angles), len(reel.times)), np.int32)
+    speaking = np.zeros(len(grid.times), np.int32)
+    shown = np.zeros((len(angles), len(grid.times)), np.int32)
     ready = np.zeros(shown.shape, bool)
     for talker, spans in speech.items():
         utterances = bridged(spans, _BREATH)
         turns = utterances[utterances[:, 1] - utterances[:, 0] >= _BACKCHANNEL]
-        speaks, soon = reel.touching(turns), reel.touching(turns - np.array([_LEAD, 0]))
+        speaks, soon = grid.touching(turns), grid.touching(turns - np.array([_LEAD, 0]))
         speaking += speaks
         for number, angle in enumerate(angles):
             if angle.talkers is not None and talker in angle.talkers:
