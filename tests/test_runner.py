@@ -117,6 +117,7 @@ def test_a_rerun_after_a_kill_skips_what_was_finished(many, command, tmp_path, n
     assert len(results(tmp_path / "out")) == 200
 
 
+@pytest.mark.skipif(cores.usable_cores(None) < 2, reason="one core needs no other process")
 def test_a_command_survives_a_file_that_kills_its_process(many, tmp_path):
     code = (
         "import os, talkspurt.__main__ as command; os.environ['OPENBLAS_NUM_THREADS'] = '1'\n"
