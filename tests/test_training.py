@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from scipy.signal import fftconvolve
 
+from talkspurt.audio.spectra import HOP, bands_of
+from talkspurt.speech.live.features import LiveFeatures
 from tests.material import RATE
 from training import processing
 from training.__main__ import RECIPES
@@ -15,6 +17,11 @@ from training.rooms import acoustics
 from training.rooms.layout import draw_layout
 from training.rooms.scene import simulate
 from training.rooms.setup import random_setup
+from training.speech import vocoder
+from training.speech.examples import live_features
+from training.speech.mixtures import Mixer
+from training.speech.sources import sources_of
+from training.speech.targets import FOREGROUND, SPEECH, VOICE, Costs, targets_and_costs
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -54,6 +61,73 @@ def test_processing_changes_a_track_without_moving_it(speech, name, seed):
     assert changed.shape == speech.shape
     assert not np.allclose(changed, speech, atol=1e-4)
     assert abs(fftconvolve(changed, speech[::-1]).argmax() - (len(speech) - 1)) <= 1
+
+
+def test_the_vocoder_changes_pitch_and_pace(speech):
+    calm, rng = vocoder.analysed(speech[int(1.6 * RATE) : 5 * RATE]), np.random.default_rng(0)
+    whisper, shout, song = (
+        vocoder.analysed(style(calm, rng)) for style in (vocoder.whispered, vocoder.shouted, vocoder.sung)
+    )
+    assert np.mean(whisper.voicing > 0.6) < np.mean(calm.voicing > 0.6) / 3
+    assert np.median(shout.pitch) > 1.25 * np.median(calm.pitch)
+    assert len(song.pitch) > 1.3 * len(calm.pitch)
+
+
+@pytest.mark.parametrize(
+    ("scene", "outputs"),
+    [
+        ("no_speech", []),
+        ("on_hold", []),
+        ("cafe", []),
+        ("song", [VOICE]),
+        ("plain", [SPEECH, VOICE, FOREGROUND]),
+        ("whisper", [SPEECH, VOICE, FOREGROUND]),
+    ],
+)
+def test_each_scene_counts_for_the_right_outputs(data, scene, outputs):
+    mixer = Mixer(sources_of(load_corpus(data, "train")), 512 * HOP, np.random.default_rng(0))
+    targets, costs = targets_and_costs(getattr(mixer, scene)(), Costs((4,) * 4, (2,) * 4, 4, 6))
+    assert [row for row in (SPEECH, VOICE, FOREGROUND) if targets[row].max() > 0.5] == outputs
+    assert targets.shape == costs.shape == (4, 512)
+
+
+def test_training_and_streams_have_the_same_live_features(speech):
+    bands = bands_of(np.r_[np.zeros(RATE), speech[: 4 * RATE], np.zeros(RATE), speech[: 2 * RATE] / 30].astype("f4"))
+    features, stepwise = LiveFeatures(), []
+    for step in bands.reshape(-1, 2, 64):
+        features.step(step)
+        stepwise.append(features.values[:, 2:].copy())
+    np.testing.assert_allclose(live_features(bands[None])[0], np.concatenate(stepwise, axis=1), atol=1e-3)
+
+
+@pytest.mark.parametrize(("stage", "learner"), [(-2, "speech"), (-1, "live")])
+def test_a_stage_teaches_its_own_network_and_no_other(data, stage, learner):
+    torch = pytest.importorskip("torch")
+    from training.gradients import Gradients
+    from training.speech.recipe import STAGES
+
+    torch.manual_seed(0)
+    recipe, made = STAGES[stage], STAGES[stage].examples(load_corpus(data, "train"), np.random.default_rng(0))
+    batch = {name: torch.from_numpy(np.stack([each[name] for each in made[:2]])).float() for name in made[0]}
+    network = recipe.network()
+    optimiser, gradients = recipe.optimiser(network, 0), Gradients(recipe.loss, network.eval())
+    untrained, first = {name: each.clone() for name, each in network.state_dict().items()}, gradients(batch)
+    for _ in range(4):
+        optimiser.step()
+        last = gradients(batch)
+    assert last < first
+    assert {name.split(".")[0] for name, each in network.state_dict().items() if not each.equal(untrained[name])} == {
+        learner
+    }
+
+
+def test_muon_makes_matrices_nearly_orthogonal():
+    torch = pytest.importorskip("torch")
+    from training.muon import orthogonal
+
+    matrices = torch.randn(3, 90, 20, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, -1, 20)
+    left, _, right = torch.linalg.svd(matrices, full_matrices=False)
+    assert torch.linalg.matrix_norm(orthogonal(matrices) - left @ right, 2).max() < 0.4
 
 
 @pytest.mark.parametrize("name", RECIPES)

@@ -35,9 +35,12 @@ def main() -> None:
         cnsc.rebuild(options.data, options.models)
 
     # Imported late: every worker process loads this module again.
+    import torch
+
     from training.export import export_all
     from training.loop import train
 
+    torch.set_flush_denormal(True)  # the gradients of sure frames are that small, and slow a CPU down
     overrides = {size: getattr(options, size) for size in sizes if getattr(options, size)}
     for name in [name for name in RECIPES if name in (options.networks or RECIPES)]:
         network = None

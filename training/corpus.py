@@ -4,6 +4,7 @@ import csv
 import os
 import zlib
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -54,19 +55,32 @@ class Corpus:
             kinds[clip.kind].append(clip)
         return dict(kinds)
 
+    @cached_property
+    def lively(self) -> dict[str, list[list[Clip]]]:
+        """Shouts, song, laughter and the like: by kind, one list of clips per voice."""
+        kinds, folder = defaultdict(list), self.folder / "voices"
+        for voice in _cut(_clips(folder / "voices.csv", "kind", self.split), folder / "clips.csv"):
+            kinds[voice[0].kind].append(voice)
+        return dict(kinds)
+
+    @cached_property
+    def narratives(self) -> list[Clip]:
+        """Whole recordings of unscripted talk."""
+        return _clips(self.folder / "talk" / "recordings.csv", "language", self.split)
+
 
 @cache
 def load_corpus(folder: Path, split: str) -> Corpus:
     """The `train` or `dev` part of the data folder."""
-    extents = defaultdict(list)
-    for row in _rows(folder / "speech" / "utterances.csv"):
-        extents[row["file"]].append(slice(round(float(row["start"]) * RATE), round(float(row["end"]) * RATE)))
-    voices = [
-        [Clip(clip.name, clip.kind, clip.pcm[extent]) for extent in extents[clip.name]]
-        for clip in _clips(folder / "speech" / "speakers.csv", "corpus", split)
-    ]
+    voices = _cut(_clips(folder / "speech" / "speakers.csv", "corpus", split), folder / "speech" / "utterances.csv")
     noises = _clips(folder / "noise" / "clips.csv", "category", split)
     return Corpus(folder, split, voices, noises, _clips(folder / "rir" / "rirs.csv", "source", split))
+
+
+def remembered(name: str, clips: list[Clip], make: Callable[[], list[np.ndarray]]) -> list[np.ndarray]:
+    """Arrays that are slow to make from `clips`. Delete the cache after changing how they are made."""
+    listing = " ".join(f"{clip.name} {len(clip.pcm)}" for clip in clips)
+    return _cached(f"{name}-{zlib.crc32(listing.encode()):08x}", make)
 
 
 def _rows(table: Path) -> list[dict[str, str]]:
@@ -78,22 +92,40 @@ def split_rows(table: Path, split: str) -> list[dict[str, str]]:
     return [row for row in _rows(table) if row["split"] == split]
 
 
+def _cut(files: list[Clip], table: Path) -> list[list[Clip]]:
+    """The parts of each file that `table` lists."""
+    extents = defaultdict(list)
+    for row in _rows(table):
+        extents[row["file"]].append(slice(round(float(row["start"]) * RATE), round(float(row["end"]) * RATE)))
+    return [[Clip(clip.name, clip.kind, clip.pcm[extent]) for extent in extents[clip.name]] for clip in files]
+
+
 def _clips(table: Path, kind: str, split: str) -> list[Clip]:
+    def decoded() -> list[np.ndarray]:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(_decode, [table.parent / row["file"] for row in rows]))
+
     rows = split_rows(table, split)
-    key = f"{table.parent.name}-{split}-{zlib.crc32(table.read_bytes()):08x}"
+    pieces = _cached(f"{table.parent.name}-{split}-{zlib.crc32(table.read_bytes()):08x}", decoded)
+    return [Clip(row["file"], row[kind], pcm) for row, pcm in zip(rows, pieces, strict=True)]
+
+
+def _cached(key: str, make: Callable[[], list[np.ndarray]]) -> list[np.ndarray]:
     samples, ends = (CACHE / f"{key}-{part}.npy" for part in ("samples", "ends"))
     if not ends.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            decoded = list(pool.map(_decode, [table.parent / row["file"] for row in rows]))
-        np.save(samples, np.concatenate(decoded))
-        np.save(ends, np.cumsum([len(pcm) for pcm in decoded]))
-    pieces = np.split(np.asarray(np.load(samples, mmap_mode="r")), np.load(ends)[:-1])
-    return [Clip(row["file"], row[kind], pcm) for row, pcm in zip(rows, pieces, strict=True)]
+        made = make()
+        np.save(samples, np.concatenate(made))
+        np.save(ends, np.cumsum([len(each) for each in made]))
+    return np.split(np.asarray(np.load(samples, mmap_mode="r")), np.load(ends)[:-1])
 
 
 def _decode(path: Path) -> np.ndarray:
     samples, rate = soundfile.read(path, dtype="float32")
     if rate != RATE or samples.ndim != 1:
         raise ValueError(f"{path}: training audio must be mono at {RATE} Hz")
+    return as_pcm(samples)
+
+
+def as_pcm(samples: Floats) -> np.ndarray:
     return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)

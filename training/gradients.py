@@ -33,14 +33,14 @@ class Gradients:
             parameter.grad = gradient
         return loss.clone()
 
-    def _compute(self, batch: Batch) -> tuple[Tensor, list[Tensor]]:
+    def _compute(self, batch: Batch) -> tuple[Tensor, list[Tensor | None]]:
         loss = evaluate(self._loss, self._network, batch)
-        gradients = torch.autograd.grad(loss, self._parameters)
+        gradients = torch.autograd.grad(loss, self._parameters, allow_unused=True)
         # The fused optimiser needs each gradient laid out like its parameter.
-        alike = [torch.empty_like(each).copy_(grad) for each, grad in zip(self._parameters, gradients, strict=True)]
-        return loss.detach(), alike
+        pairs = zip(self._parameters, gradients, strict=True)
+        return loss.detach(), [None if grad is None else torch.empty_like(each).copy_(grad) for each, grad in pairs]
 
-    def _replay(self, batch: Batch) -> tuple[Tensor, list[Tensor]]:
+    def _replay(self, batch: Batch) -> tuple[Tensor, list[Tensor | None]]:
         key = (*(values.shape for values in batch.values()), *(part.training for part in self._network.modules()))
         if key not in self._graphs:
             self._compute(batch)  # libraries set themselves up on first use, which cannot be recorded

@@ -8,7 +8,7 @@ workers nor an interruption changes what is trained on.
 import multiprocessing
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import nn
+from torch import Tensor, nn
 
 from talkspurt.support.cores import using_cores
 from training.corpus import Corpus, load_corpus
@@ -24,6 +24,18 @@ from training.export import Shape
 from training.gradients import Batch, Gradients, Loss, evaluate
 
 Example = dict[str, np.ndarray]
+
+
+def adam(network: nn.Module, weight_decay: float) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(
+        [
+            {"params": [weights for weights in network.parameters() if weights.ndim > 1]},
+            {"params": [weights for weights in network.parameters() if weights.ndim <= 1], "weight_decay": 0},
+        ],
+        betas=(0.9, 0.98),
+        weight_decay=weight_decay,
+        fused=True,
+    )
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,9 @@ class Recipe:
     learning_rate: float
     weight_decay: float = 0.05
     batch_statistics: float = 0.7  # share of the rounds; fixed statistics need a low learning rate, or units die
+    optimiser: Callable[[nn.Module, float], torch.optim.Optimizer] = adam
+    schedule: tuple[tuple[float, float], ...] = ((0, 0), (0.02, 1), (0.3, 1), (1, 0))  # (progress, share of the rate)
+    difficulty: Loss | None = None  # of each example in a batch, when it is new; it is drawn in proportion
 
 
 def train(
@@ -51,23 +66,16 @@ def train(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.manual_seed(seed)
     network = (start or recipe.network()).to(device, memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(
-        [
-            {"params": [weights for weights in network.parameters() if weights.ndim > 1]},
-            {"params": [weights for weights in network.parameters() if weights.ndim <= 1], "weight_decay": 0},
-        ],
-        betas=(0.9, 0.98),
-        weight_decay=recipe.weight_decay,
-        fused=True,
-    )
-    done = 0
+    optimiser = recipe.optimiser(network, recipe.weight_decay)
+    done, chances = 0, deque(maxlen=recipe.remembered)  # for each remembered round, of drawing each example
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device)
         network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
         done = saved["rounds"]
-    if done >= recipe.rounds:
-        return network
+        if done >= recipe.rounds:
+            return network
+        optimiser.load_state_dict(saved["optimiser"])
+        chances.extend(saved.get("chances", []))
 
     gradients = Gradients(recipe.loss, network)
     memory: deque[list[Batch]] = deque(maxlen=recipe.remembered)
@@ -82,18 +90,21 @@ def train(
         with torch.no_grad():
             fresh = _batches(memory[-1], recipe.batch, min(recipe.steps, 30), rng)
             unseen = [evaluate(recipe.loss, network.eval(), batch) for batch in fresh]
+            if recipe.difficulty:
+                chances.append(_difficulties(recipe, network, memory[-1]))
         # Batches differ in shape and kind, so the end of training uses the fixed statistics that users get.
         _set_training(network, batch_statistics=number < recipe.batch_statistics * recipe.rounds)
         losses, began = [], time.monotonic()
         remembered = [example for each in memory for example in each]
-        for step, batch in enumerate(_batches(remembered, recipe.batch, recipe.steps, rng)):
+        for step, batch in enumerate(_batches(remembered, recipe.batch, recipe.steps, rng, list(chances))):
             progress = (number * recipe.steps + step + 1) / (total + 1)
             for group in optimiser.param_groups:
-                group["lr"] = recipe.learning_rate * min(progress / 0.02, 1, (1 - progress) / 0.7)
+                group["lr"] = recipe.learning_rate * float(np.interp(progress, *zip(*recipe.schedule, strict=True)))
             losses.append(gradients(batch))
             nn.utils.clip_grad_norm_(network.parameters(), 1)
             optimiser.step()
-        state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "rounds": number + 1}
+        state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+        state |= {"rounds": number + 1, "chances": list(chances)}
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
         torch.save(state, checkpoint.with_suffix(".part"))
         checkpoint.with_suffix(".part").replace(checkpoint)
@@ -112,16 +123,38 @@ def _set_training(network: nn.Module, *, batch_statistics: bool) -> None:
             module.train(batch_statistics)
 
 
-def _batches(examples: list[Batch], size: int, count: int, rng: Generator) -> Iterator[Batch]:
+def _by_shape(examples: list[Batch]) -> list[list[int]]:
+    """For each example, the indices of all that are shaped like it."""
+    alike, groups = defaultdict(list), []
+    for index, example in enumerate(examples):
+        groups.append(alike[tuple(values.shape for values in example.values())])
+        groups[-1].append(index)
+    return groups
+
+
+def _stacked(examples: list[Batch], chosen: Iterable[int]) -> Batch:
+    return {name: torch.stack([examples[index][name] for index in chosen]).float() for name in examples[0]}
+
+
+def _difficulties(recipe: Recipe, network: nn.Module, examples: list[Batch]) -> Tensor:
+    found = torch.empty(len(examples))
+    for index, group in enumerate(_by_shape(examples)):
+        for start in range(0, len(group) * (index == group[0]), recipe.batch):
+            chosen = group[start : start + recipe.batch]
+            found[chosen] = evaluate(recipe.difficulty, network, _stacked(examples, chosen)).cpu()
+    return found
+
+
+def _batches(
+    examples: list[Batch], size: int, count: int, rng: Generator, chances: list[Tensor] | None = None
+) -> Iterator[Batch]:
     """`count` batches, each drawn afresh: with batch norm, a network learns fixed batches by heart."""
-    shapes = [tuple(values.shape for values in example.values()) for example in examples]
-    alike = defaultdict(list)
-    for shape, example in zip(shapes, examples, strict=True):
-        alike[shape].append(example)
+    groups = _by_shape(examples)
+    weights = torch.cat(chances).double().numpy() if chances else None
     for index in rng.integers(len(examples), size=count):
-        group = alike[shapes[index]]
-        chosen = [group[each] for each in rng.choice(len(group), size, replace=len(group) < size)]
-        yield {name: torch.stack([example[name] for example in chosen]).float() for name in chosen[0]}
+        group = np.array(groups[index])
+        shares = None if weights is None else weights[group] / weights[group].sum()
+        yield _stacked(examples, group[rng.choice(len(group), size, replace=len(group) < size, p=shares)])
 
 
 def _rounds(recipe: Recipe, data: Path, first: int, seed: int, workers: int) -> Iterator[list[Example]]:

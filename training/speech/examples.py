@@ -1,114 +1,93 @@
-"""Random noisy mixtures with their labels.
-
-Waveforms are mixed, never band powers: a network trained on summed powers learns that artefact.
-"""
+"""Mixtures as the networks take them: features, targets and costs."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy import fft
 
-from talkspurt.audio.spectra import BANDS, HOP, RATE, bands_of
-from talkspurt.speech.live.features import STEP, LiveFeatures
-from talkspurt.speech.mixtures import noise_gain
-from talkspurt.speech.network.features import speech_features
-from talkspurt.support.arrays import Flags, Floats
-from training import processing, sounds
+from talkspurt.audio.spectra import BANDS, HOP, bands_of
+from talkspurt.labels.spans import true_runs
+from talkspurt.speech.live.features import MEMORY, STEP
+from talkspurt.speech.network.features import FLOOR, speech_features
+from talkspurt.support.arrays import Floats
 from training.corpus import Corpus
-from training.sounds import log_uniform, pick
-from training.speech import noises
-from training.speech.talk import talk
+from training.sounds import pick
+from training.speech.mixtures import Mixer, Mixture, drawn
+from training.speech.sources import sources_of
+from training.speech.targets import VOICE, Costs, targets_and_costs
 
-_WITHOUT_SPEECH = 0.25  # share of mixtures; with few of them, music gets marked as speech
-_WITH_DISTANT_VOICE = 0.1
-
-
-class Mixture(NamedTuple):
-    """Audio, and for each sample whether it is `speech`, whether any `voice` sounds, and whether that is `known`."""
-
-    audio: Floats
-    speech: Flags
-    voice: Flags
-    known: Flags
+_MIXTURES = 96  # in a job
+_LENGTHS = (512, 512, 512, 768)  # frames
+_SHORT_LENGTHS = (16, 24, 32, 48, 80, 160)  # frames; a short file is all edge
+_BUNDLE = 320  # frames of short clips in one example
 
 
-def examples(corpus: Corpus, rng: Generator) -> list[dict[str, np.ndarray]]:
-    """32 mixtures of one length, with the features of both networks and each frame's share of each label."""
-    frames = pick([64, 192, 512, 512, 512, 512, 512, 896], rng)  # short files are all edge
-    made = []
-    for _ in range(32):
-        labels = mixture(corpus, frames * HOP, rng)._asdict()
-        bands = bands_of(labels.pop("audio"))
-        example = {name: np.count_nonzero(flags.reshape(-1, HOP), axis=1) / HOP for name, flags in labels.items()}
-        example |= {"features": speech_features(bands), "live": _live_features(bands)}
-        made.append({name: values.astype(np.float16) for name, values in example.items()})
-    return made
+class Diet(NamedTuple):
+    """What a stage of training hears, and how it is scored."""
+
+    scenes: dict[str, float]  # shares, by method of the Mixer
+    costs: Costs
+    live: bool = False  # whether the live network needs its features
 
 
-def _live_features(bands: Floats) -> Floats:
-    features, made = LiveFeatures(), np.empty((2, len(bands), BANDS), np.float32)
-    for start in range(0, len(bands), STEP):
-        features.step(bands[start : start + STEP])
-        made[:, start : start + STEP] = features.values[:, STEP:]
-    return made
+class _Scored(NamedTuple):
+    bands: Floats  # (frames, BANDS)
+    targets: Floats
+    costs: Floats
 
 
-def mixture(corpus: Corpus, samples: int, rng: Generator) -> Mixture:
-    audio, voiceless = noises.noise(corpus, samples, rng)
-    speech = voice = np.zeros(samples, bool)
-    near, distant = None, rng.random() < _WITH_DISTANT_VOICE
-    if rng.random() > (0.3 if distant else _WITHOUT_SPEECH):
-        near, speech = talk(corpus, samples, rng)
-    if speech.any():
-        snr_db = rng.uniform(-8, 7) if rng.random() < 0.6 and not distant else rng.uniform(5, 45)
-        if speech.sum() < min(samples / 4, 2 * RATE):  # lone words that drown would teach the network to guess
-            snr_db = max(snr_db, rng.uniform(0, 12))
-        draw = rng.random()
-        room = noises.room(corpus, rng) if draw < 0.4 else None
-        if draw > 0.86 and snr_db > 3:  # far from the microphone, but plain to hear
-            room = noises.room(corpus, rng, rng.uniform(-16, 0))
-        near = sounds.filtered(near, rng.uniform(0, 6), rng, room)
-        audio = audio * np.float32(noise_gain(near, audio, snr_db) * (rng.random() < 0.96 or distant))
-    if distant:
-        far, voice = talk(corpus, samples, rng)
-    if voice.any():
-        far = noises.from_afar(far, corpus, rng)
-        if speech.any():
-            scale = noise_gain(near, far, rng.uniform(20, 34))
-            # Where it drowns, nobody can tell.
-            voiceless &= scale >= noise_gain(audio, far, 7)
-            voice &= voiceless
-        else:  # only steady noise makes a voice faint; between other sounds it would be plain to hear
-            steady = sounds.filtered(sounds.white_noise(samples, rng), 3, rng)
-            audio = sounds.normalised(steady) + sounds.normalised(audio) * sounds.gain(rng.uniform(-20, 0))
-            scale = noise_gain(audio, far, rng.uniform(3, 12))
-        audio = audio + far * np.float32(scale)
-    if speech.any():
-        audio = audio + near
-    return Mixture(_recorded(audio, rng), speech, speech | voice, speech | voice | voiceless)
+def examples(diet: Diet, corpus: Corpus, rng: Generator) -> list[dict[str, np.ndarray]]:
+    """Each example holds one mixture, or a bundle of short clips cut from several."""
+    mixer = Mixer(sources_of(corpus), pick(_LENGTHS, rng) * HOP, rng)
+    long, clear = [], []
+    for _ in range(_MIXTURES):
+        mixture: Mixture = getattr(mixer, drawn(diet.scenes, rng))()
+        long.append(_Scored(bands_of(mixture.audio), *targets_and_costs(mixture, diet.costs)))
+        clear += long[-1:] * (mixture.snr_db > 8)
+    bundles = [[each] for each in long]
+    for length in rng.choice(_SHORT_LENGTHS, 8):
+        bundles.append([_clip(pick(clear, rng), length, rng) for _ in range(_BUNDLE // length)])
+    made = [
+        {
+            "features": np.stack([speech_features(each.bands) for each in bundle]),
+            "targets": np.stack([each.targets for each in bundle]),
+            "costs": np.stack([each.costs for each in bundle]),
+        }
+        for bundle in bundles
+    ]
+    if diet.live:
+        together = live_features(np.stack([each.bands for each in long]))[:, None]
+        short = [live_features(np.stack([each.bands for each in bundle])) for bundle in bundles[len(long) :]]
+        made = [example | {"live": live} for example, live in zip(made, [*together, *short], strict=True)]
+    return [{name: values.astype(np.float16) for name, values in example.items()} for example in made]
 
 
-def _recorded(audio: Floats, rng: Generator) -> Floats:
-    """The mixture as some device would store it."""
-    audio = audio / (np.abs(audio).max() + np.float32(1e-9))
-    if rng.random() < 0.22:
-        spectrum = fft.rfft(audio)
-        high = rng.uniform(3300, 3900) if rng.random() < 0.6 else rng.uniform(2500, 7800)
-        low = log_uniform(40, 400, rng)
-        audio = fft.irfft(spectrum * sounds.band_pass(len(spectrum), low, high, pick([4, 8, 24], rng)))
-    for chance, process in [
-        (0.07, processing.suppressor),
-        (0.07, processing.automatic_gain),
-        (0.02, processing.gate),
-        (0.04, processing.lossy_codec),
-    ]:
-        if rng.random() < chance:
-            audio = process(audio, rng)
-    peak = np.abs(audio).max() + np.float32(1e-9)
-    if rng.random() < 0.05:
-        audio = np.clip(audio * (log_uniform(1.5, 12, rng) / peak), -1, 1)
-    elif rng.random() < 0.08:  # very quiet, or stored with few bits
-        steps = log_uniform(25, 400, rng)
-        audio = np.rint(audio * (steps / peak)) / np.float32(steps)
-    return audio
+def _clip(whole: _Scored, length: int, rng: Generator) -> _Scored:
+    """Mostly trimmed tight: from where a word starts, or around the loudest moment of a noise."""
+    spans, frames = true_runs(whole.targets[VOICE] > 0.5), len(whole.bands)
+    start = rng.integers(frames)
+    if rng.random() < 0.75 and len(spans):
+        start = spans[np.abs(spans[:, 1] - spans[:, 0] - length * rng.uniform(0.8, 1.5)).argmin(), 0]
+    elif rng.random() < 0.6:
+        start = (whole.bands.sum(axis=1) * rng.random(frames) ** 4).argmax() - rng.integers(length // 2)
+    kept = slice(start := int(np.clip(start, 0, frames - length)), start + length)
+    return _Scored(whole.bands[kept], whole.targets[:, kept], np.minimum(whole.costs[:, kept], 1.5))
+
+
+def live_features(bands: Floats) -> Floats:
+    """What `LiveFeatures` gives step by step, for many mixtures at once: (mixtures, 2, frames, BANDS)."""
+    steps = bands.reshape(len(bands), -1, STEP, BANDS)
+    made = np.zeros((len(bands), 2, *steps.shape[1:]), np.float32)
+    heard, power = np.zeros((2, len(bands), 1, 1), np.float32)
+    means = np.zeros((len(bands), 1, BANDS), np.float32)
+    for index, step in enumerate(steps.transpose(1, 0, 2, 3)):
+        now = step.mean(axis=(1, 2), keepdims=True)
+        sounding = now > 1e-25
+        heard = np.minimum(heard + sounding, MEMORY)
+        rate = sounding / np.maximum(heard, 1)
+        power += (now - power) * rate
+        logs = np.log(step + FLOOR * power + (heard == 0))
+        means = np.where(sounding & (heard == 1), logs.mean(axis=1, keepdims=True), means)
+        made[:, 0, index], made[:, 1, index] = logs - means, logs - np.log(power + (heard == 0))
+        means += rate * made[:, 0, index].mean(axis=1, keepdims=True)
+    return made.reshape(len(bands), 2, -1, BANDS)

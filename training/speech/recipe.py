@@ -1,99 +1,91 @@
 """How the shipped one-channel networks are trained."""
 
 from dataclasses import replace
-
-import torch
-from torch import Tensor, nn
-from torch.nn.functional import avg_pool1d, binary_cross_entropy_with_logits, max_pool1d, pad
+from functools import partial
+from typing import Any
 
 from talkspurt.audio.spectra import BANDS
-from talkspurt.speech.live.features import LAG, STATE, STEP
-from talkspurt.speech.network.features import STRIDE
-from training.gradients import Batch
+from talkspurt.speech.live.features import STATE, STEP
 from training.loop import Recipe
-from training.speech.examples import examples
+from training.muon import Muon
+from training.speech.examples import Diet, examples
+from training.speech.losses import difficulty, false_alarms, live_loss, speech_loss
 from training.speech.network import networks
+from training.speech.targets import Costs
 
-# The cost of a false alarm away from any voice. At equal costs, a network guesses at voices under any loud music.
-_SPEECH_COST, _VOICE_COST, _LIVE_COST = 3.5, 2.5, 1.5
-_LONE_WORD_COST = 10.0  # of missing one; otherwise its few frames would count for nothing
-_DISTANT = 0.12  # the target for a distant voice: under the threshold, yet above noise, which it outranks
-_NEAR_SPEECH, _AROUND_WORD = 25, 70  # frames
-_BAND_SHIFT = 2
-_CHAINED = 4  # mixtures that the live network hears in a row, so that it learns to recover from any past
+_BROAD = Diet(
+    scenes={"no_speech": 0.25, "plain": 0.5, "far_only": 0.05, "uneven": 0.1, "background": 0.06, "song": 0.04},
+    costs=Costs(without_speech=(4, 2.5, 3, 2.5), between_talk=(2, 2, 2, 1.5), outburst=4, lone_word=6),
+)
+_HARDER = Diet(
+    scenes={
+        "no_speech": 0.25, "on_hold": 0.025, "cafe": 0.025, "plain": 0.5, "whisper": 0.025, "far_only": 0.025,
+        "murmur": 0.035, "uneven": 0.05, "background": 0.04, "song": 0.025,
+    },
+    costs=_BROAD.costs._replace(without_speech=(5, 3.5, 4, 3), outburst=5, faint=2),
+)  # fmt: skip
+_CLEANER = Diet(  # only calm talk is drowned: a drowned whisper or earpiece teaches the network to guess
+    scenes={
+        "no_speech": 0.27, "on_hold": 0.02, "cafe": 0.012, "noisy": 0.36, "lively": 0.18, "whisper": 0.025,
+        "far_only": 0.015, "murmur": 0.025, "uneven": 0.045, "background": 0.028, "song": 0.02,
+    },
+    costs=_HARDER.costs._replace(without_speech=(4.5, 3.5, 4, 3), between_talk=(3.5, 3, 3, 2), lone_word=8),
+)  # fmt: skip
+_WARY = Diet(
+    scenes=_CLEANER.scenes
+    | {
+        "noisy": 0.4,
+        "no_speech": 0.32,
+        "cafe": 0.015,
+        "murmur": 0.03,
+        "uneven": 0.05,
+        "background": 0.05,
+        "aside": 0.025,
+        "laughing": 0.015,
+    },
+    costs=_CLEANER.costs._replace(without_speech=(7, 4, 5, 3), faint=3, background=4, drowned=0.55, rare=2, cry=2),
+)
+_CALLS = Diet(
+    scenes=_WARY.scenes | {"coughing": 0.09, "noisy": 0.42, "song": 0.005, "laughing": 0, "aside": 0.01},
+    costs=_CLEANER.costs._replace(without_speech=(8, 3.5, 4, 4), outburst=7, faint=1, background=3, drowned=0.7, cry=3),
+    live=True,
+)
 
-
-def loss(network: nn.Module, batch: Batch) -> Tensor:
-    if network.training:
-        batch = _varied(batch)
-    speech, voice = network["speech"](batch["features"])
-    targets = batch["speech"].lerp(batch["voice"], _DISTANT)
-    taught = (targets + speech.detach().float().sigmoid()) / 2
-    return (
-        _cross_entropy(speech, targets, _costs(batch, _SPEECH_COST))
-        + 0.5 * _cross_entropy(voice, batch["voice"], _costs(batch, _VOICE_COST) * batch["known"])
-        + _live_loss(network["live"], batch["live"], taught, _costs(batch, _LIVE_COST))
-    )
-
-
-def _cross_entropy(log_odds: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-    return binary_cross_entropy_with_logits(log_odds.float(), targets, weights)
-
-
-def _costs(batch: Batch, false_alarm: float) -> Tensor:
-    speech = batch["speech"]
-    near = max_pool1d(batch["voice"][:, None], 2 * _NEAR_SPEECH + 1, 1, _NEAR_SPEECH)[:, 0] > 0
-    share = avg_pool1d(speech[:, None], 2 * _AROUND_WORD + 1, 1, _AROUND_WORD, count_include_pad=False)[:, 0]
-    missed = (0.4 / share.clamp(min=0.01)).pow(1.5).clamp(1, _LONE_WORD_COST)
-    return torch.where(near, 1 + speech * (missed - 1), false_alarm)
-
-
-def _live_loss(network: nn.Module, features: Tensor, targets: Tensor, costs: Tensor) -> Tensor:
-    chains = len(features) // _CHAINED if len(features) % _CHAINED == 0 else len(features)
-    features = features.unflatten(0, (chains, -1)).transpose(1, 2).flatten(2, 3)
-    targets, costs = targets.reshape(chains, -1), costs.reshape(chains, -1)
-    state = features.new_zeros(1, chains, STATE)
-    log_odds = network(pad(features, (0, 0, STEP, 0)), state, state)[0].unflatten(0, (-1, chains)).transpose(0, 1)
-    decided = _cross_entropy(log_odds[..., :STEP].flatten(1)[:, LAG:], targets[:, :-LAG], costs[:, :-LAG])
-    last = slice(STEP - 1, None, STEP)
-    return decided + 0.25 * _cross_entropy(log_odds[..., STEP], targets[:, last], costs[:, last])
-
-
-def _varied(batch: Batch) -> Batch:
-    """A mixture is seen several times: change its pace, shift it in time and frequency, and blot out a few bands."""
-    size, length = batch["speech"].shape
-    device, kept = batch["speech"].device, length * 7 // 8 // STRIDE * STRIDE
-    pace, start, change = torch.rand(3, device=device)
-    pace = torch.where(change < 0.7, 1, 0.8 + pace * (length / kept - 0.8))
-    start = (2 * start - 1).clamp(min=0) * (length - kept * pace)
-    frames = (start + pace * torch.arange(kept, device=device)).long().clamp(max=length - 1)
-    bands = torch.arange(BANDS, device=device)
-    shifted = (bands + torch.randint(-_BAND_SHIFT, _BAND_SHIFT + 1, (1,), device=device)).clamp(0, BANDS - 1)
-    centres, widths = torch.rand(2, size, 1, 1, 1, device=device)
-    blotted = (bands - BANDS * centres).abs() <= 8 * widths - 2
-    # A product with a matrix of ones and zeros moves bands several times as fast as indexing does.
-    moves = (bands[:, None] == shifted) & ~blotted
-    jitter = 0.2 * torch.randn(2, kept, BANDS, device=device)
-    return {
-        name: (values.index_select(2, frames) @ moves.float()).add_(jitter) if values.ndim > 2 else values[:, frames]
-        for name, values in batch.items()
-    }
-
-
-_FIRST = Recipe(
+_EARLY = Recipe(
     networks,
-    examples,
-    loss,
+    partial(examples, _BROAD),
+    speech_loss,
     inputs={
         "speech": {"features": (1, 2, "frames", BANDS)},
         "live": {"features": (1, 2, 2 * STEP, BANDS), "hidden": (1, 1, STATE), "cell": (1, 1, STATE)},
     },
-    rounds=30,
-    jobs=260,
-    steps=620,
-    remembered=4,
-    batch=64,
-    learning_rate=3e-3,
+    rounds=36,
+    jobs=20,
+    steps=400,
+    remembered=7,
+    batch=16,
+    learning_rate=2e-3,
     weight_decay=0.1,
+    optimiser=Muon,
+    schedule=((0, 0), (0.01, 1), (0.5, 1), (1, 0.35)),
 )
-STAGES = [_FIRST, replace(_FIRST, rounds=62, jobs=100, steps=700, remembered=10, batch=32, learning_rate=1.3e-3)]
+_LATER = replace(_EARLY, difficulty=false_alarms, jobs=11, steps=330, remembered=16, batch=24)
+_FRESH = replace(_LATER, jobs=22, steps=280, remembered=4, batch=16)  # at low rates, examples are soon learned by heart
+
+
+def _stage(like: Recipe, diet: Diet, rounds: int, rate: float, shares: dict[float, float], **changes: Any) -> Recipe:
+    """`shares` of the learning `rate` are by round, and may run on beyond the last."""
+    schedule = tuple((at / rounds, share) for at, share in shares.items())
+    made = partial(examples, diet)
+    return replace(like, examples=made, rounds=rounds, learning_rate=rate, schedule=schedule, **changes)
+
+
+STAGES = [
+    _EARLY,
+    _stage(
+        _EARLY, _HARDER, 23, 1e-3, {0: 0.5, 0.84: 1, 16.8: 1, 42: 0.6}, difficulty=difficulty, jobs=16, remembered=9
+    ),
+    _stage(_LATER, _CLEANER, 50, 1.2e-3, {0: 0.5, 1: 1, 50: 0.7}),
+    _stage(_FRESH, _WARY, 25, 6e-4, {0: 0.5, 0.5: 1, 3: 1, 25: 0}),
+    _stage(_FRESH, _CALLS, 300, 3e-3, {0: 0, 1: 1, 60: 1, 300: 0}, loss=live_loss, batch=24),
+]

@@ -12,9 +12,9 @@ STEP = 2  # frames that the network takes at a time
 LAG = 4  # frames that it hears beyond those that it decides on
 STATE = 128  # numbers in each of the two states of its LSTM
 _SILENCE = 1e-25  # band power
-_MEMORY = 64  # steps over which the running means forget: 2 s
+MEMORY = 64  # steps over which the running means forget: 2 s
 _MEAN = np.full(STEP * BANDS, 1 / (STEP * BANDS), np.float32)
-_RATES = np.repeat(1 / (STEP * np.arange(1, _MEMORY + 1, dtype=np.float32))[:, None], STEP, axis=1)
+_RATES = np.repeat(1 / (STEP * np.arange(1, MEMORY + 1, dtype=np.float32))[:, None], STEP, axis=1)
 
 
 class LiveFeatures:
@@ -26,14 +26,14 @@ class LiveFeatures:
         self._rises, self._levels = self._newer
         self._means = np.zeros(BANDS, np.float32)
         self._power = 0.0
-        self._heard = 0  # steps with sound, up to _MEMORY
+        self._heard = 0  # steps with sound, up to MEMORY
 
     def step(self, bands: Floats) -> bool:
         """Take (STEP, BANDS) powers, and say whether they hold sound. Digital silence leaves the means alone."""
         power = float(_MEAN.dot(bands.ravel()))
         sounding = power > _SILENCE
         if sounding:
-            self._heard = min(self._heard + 1, _MEMORY)
+            self._heard = min(self._heard + 1, MEMORY)
             self._power += (power - self._power) / self._heard
         elif not self._heard:
             return False

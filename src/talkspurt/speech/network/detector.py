@@ -31,7 +31,7 @@ def probabilities(bands: Floats, kept: slice = slice(None), *, faint: bool = Fal
     first, last = max(start - _REACH, 0), stop + -stop % features.STRIDE + _REACH
 
     def log_odds(powers: Floats) -> Floats:
-        speech, voice = run_network("speech", features=features.speech_features(powers)[None, :, first:last])
+        speech, voice, *_ = run_network("speech", features=features.speech_features(powers)[None, :, first:last])
         return (voice if faint else speech)[0, start - first : stop - first]
 
     return sigmoid(each_channel(bands, log_odds, kept))

@@ -1,0 +1,72 @@
+"""What the mixtures are drawn from: the corpus, and what is made from it once."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from talkspurt.audio.spectra import RATE
+from talkspurt.support.arrays import Floats
+from training.corpus import Clip, Corpus, as_pcm, load_corpus, remembered
+from training.speech import music, vocoder
+from training.speech.teachers import Taught, taught
+
+_STYLES = {"whisper": vocoder.whispered, "shout": vocoder.shouted, "song": vocoder.sung, "laugh": vocoder.laughed}
+_LONGEST = 6 * RATE  # samples of an utterance that are vocoded
+_BODILY = ("cough", "sneez", "breath")  # in the names of noise files
+
+
+@dataclass(frozen=True)
+class Sources:
+    corpus: Corpus
+    vocoded: dict[str, list[Clip]]  # by style
+    electronic: list[Clip]
+    taught: list[Taught]
+    laughs: list[Clip]
+    bodily: list[Clip]  # coughs, sneezes and breaths
+    cries: list[Clip]  # grunts, screams and other wordless sounds of a voice
+
+
+def sources_of(corpus: Corpus) -> Sources:
+    return _sources(corpus.folder, corpus.split)
+
+
+@cache
+def _sources(folder: Path, split: str) -> Sources:
+    corpus = load_corpus(folder, split)
+    firsts = [voice[0] for voice in corpus.voices]
+    vocoded = remembered("vocoded", firsts, lambda: _vocoded(corpus))
+    pieces = remembered("electronic", firsts, lambda: _electronic(len(firsts) // 3))
+    human = corpus.noises_by_kind["human"]
+    return Sources(
+        corpus,
+        {name: [Clip("", name, pcm) for pcm in vocoded[index :: len(_STYLES)]] for index, name in enumerate(_STYLES)},
+        [Clip("", "music", pcm) for pcm in pieces],
+        taught(corpus),
+        [clip for clip in human if "laugh" in clip.name] + lively(corpus, "laughter"),
+        [clip for clip in human if any(word in clip.name for word in _BODILY)],
+        lively(corpus, "vocal"),
+    )
+
+
+def lively(corpus: Corpus, kind: str) -> list[Clip]:
+    return [clip for voice in corpus.lively[kind] for clip in voice]
+
+
+def _vocoded(corpus: Corpus) -> list[np.ndarray]:
+    """An utterance of each talker, in each style."""
+    rng, made = np.random.default_rng(0), []
+    for voice in corpus.voices:
+        analysed = vocoder.analysed(voice[rng.integers(len(voice))].samples(0, _LONGEST))
+        made += [_stored(style(analysed, rng)) for style in _STYLES.values()]
+    return made
+
+
+def _electronic(count: int) -> list[np.ndarray]:
+    rng = np.random.default_rng(0)
+    return [_stored(music.electronic(10 * RATE, rng)) for _ in range(count)]
+
+
+def _stored(sound: Floats) -> np.ndarray:
+    return as_pcm(sound * (0.7 / (np.abs(sound).max() + 1e-9)))
