@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tracemalloc
+import types
 
 import numpy as np
 import pytest
@@ -51,11 +52,38 @@ def test_the_result(speech):
 
 
 def test_joins_between_blocks_do_not_show(monkeypatch):
-    audio = material.with_noise(np.concatenate([material.voice(name)[0] for name in material.VOICES * 2]), 0)
-    bands = bands_of(audio)
-    whole = review.reviewed(detector.probabilities(bands[None])[0], review.voice_powers(bands))[None]
+    """In heavy noise the network is in doubt, and leans on all the context that it has."""
+    audio = material.with_noise(np.concatenate([material.voice(name)[0] for name in material.VOICES * 2]), -12)
+    audio *= sounds.gain(10 * sounds.wander(len(audio), 0.5, np.random.default_rng(0)))
+    whole = detector.probabilities(bands_of(audio)[None], faint=True)
     monkeypatch.setattr(detector, "_WINDOW", 1024)
-    np.testing.assert_allclose(talkspurt.detect(audio, sample_rate=RATE).probabilities, whole, atol=1e-4)
+    np.testing.assert_allclose(talkspurt.detect(audio, sample_rate=RATE, faint=True).probabilities, whole, atol=1e-5)
+
+
+@pytest.mark.parametrize("talk_first", [True, False])
+def test_the_review_looks_across_the_joins(monkeypatch, talk_first):
+    """A doubtful stretch beside a join stands only because of the talk 15 s away, on its other side."""
+    join = 8 * 1024
+    chances = np.zeros(2 * join, np.float32)
+    chances[join - 1050 : join - 950], chances[join : join + 100] = 0.999, 0.8
+    chances = chances if talk_first else chances[::-1]
+    bands = np.broadcast_to(chances[None, :, None], (1, len(chances), 64))
+    monkeypatch.setattr(detector, "_WINDOW", 1024)
+    monkeypatch.setattr(detector, "probabilities", lambda window, kept: window[:, kept, 0])
+    source = types.SimpleNamespace(channels=1, bands=lambda: [bands])
+    np.testing.assert_array_equal(detector.network_probabilities(source, faint=False), chances)
+
+
+def test_nothing_beyond_the_context_matters():
+    rng = np.random.default_rng(0)
+    bands = bands_of(material.with_noise(material.voice("lj")[0], -12))[None, : 2 * detector.CONTEXT + 80]
+    changed, inside = bands * np.exp(rng.normal(8, 3, bands.shape), dtype=np.float32), slice(32, -32)
+    changed[:, inside] = bands[:, inside]
+    one, other = (
+        detector.probabilities(each)[:, inside][:, detector.CONTEXT : -detector.CONTEXT] for each in (bands, changed)
+    )
+    assert one.size == 16
+    np.testing.assert_array_equal(one, other)
 
 
 def test_memory_does_not_grow_with_the_file(speech, tmp_path):
