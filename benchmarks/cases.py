@@ -66,7 +66,7 @@ def mixtures(
 def conditions(corpus: Corpus, noises: list[np.ndarray], snr_db: float) -> Iterator[tuple[str, list[Case]]]:
     """Speech that is hard for other reasons than noise."""
     plain = mixtures(corpus.voices, noises, snr_db)
-    yield "Telephone band", [Case(_telephone(audio), labels) for audio, labels in plain]
+    yield "Telephone band", [Case(telephone(audio), labels) for audio, labels in plain]
     yield "Clipped by 26 dB", [Case((20 * audio).clip(-0.7, 0.7), labels) for audio, labels in plain]
 
     responses = [clip.samples() for clip in corpus.responses]
@@ -81,7 +81,7 @@ def conditions(corpus: Corpus, noises: list[np.ndarray], snr_db: float) -> Itera
     yield "Children", mixtures([voice for voice in corpus.voices if voice[0].name in young], noises, snr_db)
 
 
-def _telephone(audio: np.ndarray) -> np.ndarray:
+def telephone(audio: np.ndarray) -> np.ndarray:
     """300 to 3400 Hz, at 8 kHz in 8-bit mu-law."""
     band = signal.butter(4, [300, 3400], "bandpass", fs=RATE, output="sos")
     narrow = soxr.resample(signal.sosfiltfilt(band, audio), RATE, 8000)

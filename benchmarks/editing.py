@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 
 import talkspurt
-from benchmarks import cases, measures
+from benchmarks import cases, measures, voices
 from benchmarks.cases import Case
 from benchmarks.rivals import grid_frames, mask
 from benchmarks.scenes import CONDITIONS, scenes
@@ -70,6 +70,9 @@ def main() -> None:
     sets |= {
         "Speech in NOISEX-92 at +0 dB": cases.mixtures(corpus.voices, list(cases.noisex(data).values()) * 8, 0),
         "A distant voice, 30 dB below a near one": faint_voices(corpus, noises[::3]),
+        "Shouts": voices.alone(clip.samples() for clip in voices.clips(corpus, "shout")),
+        "Whispers": voices.alone(clip.samples() for clip in voices.clips(corpus, "whisper")),
+        "Sung lines over music": voices.songs(corpus),
         "Real speech (`upc`)": cases.labelled(data, "upc"),
         "`dev` noise without speech": cases.speech_free(corpus.noises),
     }

@@ -62,6 +62,8 @@ def _ratio(part: Callable, whole: Callable, scale: float = 100) -> Callable[...,
 frame_error = _ratio(lambda found, truth: (found != truth).sum(), len)
 marked = _ratio(lambda found, truth: (found & ~truth).sum(), lambda truth: (~truth).sum())
 recall = _ratio(lambda found, truth: (found & truth).sum(), np.sum)
+lost = _ratio(lambda found, truth: not (found & truth).any(), lambda _: 1)
+triggered = _ratio(lambda found, _: found.any(), lambda _: 1)
 alarms_per_hour = _ratio(lambda found, _: len(true_runs(found)), len, 3600 / GRID)
 words_found = _ratio(
     lambda found, truth: sum(found[start:stop].mean() >= 0.5 for start, stop in true_runs(truth)),

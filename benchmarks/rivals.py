@@ -1,26 +1,21 @@
 """The rival detectors, from the `peers.py` that lies beside the data folder, and ours on their grid."""
 
 import hashlib
-import runpy
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import soxr
 
 import talkspurt
 from talkspurt.audio.spectra import RATE
+from training.speech.teachers import rivals
 
 GRID = 0.01  # seconds; every detector is scored on frames of this length
 TITLES = {"silero": "Silero", "omnivad": "FireRedVAD", "ten": "TEN", "pyannote": "pyannote"}
 SCORES = Path(__file__).parent.parent / "build" / "rivals"
 Detector = Callable[[np.ndarray], np.ndarray]
-
-
-@cache
-def rivals(data: Path) -> dict[str, Detector]:
-    """Functions from 16 kHz samples to one score per GRID, each on one thread."""
-    return runpy.run_path(str(data.resolve().parent / "peers.py"))["PEERS"]
 
 
 def remembered(data: Path, name: str) -> Detector:
@@ -47,6 +42,18 @@ def our_scores(audio: np.ndarray, **options) -> np.ndarray:
 
 def our_segments(audio: np.ndarray, **options) -> np.ndarray:
     return mask(talkspurt.detect(audio, sample_rate=RATE, **options).segments, grid_frames(audio))
+
+
+def live_events(audio: np.ndarray, rate: int = RATE, delays: list[float] | None = None) -> np.ndarray:
+    """What a stream's events mark, on 32 ms chunks at `rate`. How late each start came is added to `delays`."""
+    stream, times, size = talkspurt.Stream(rate), [], round(0.032 * rate)
+    samples = audio if rate == RATE else soxr.resample(audio, RATE, rate)
+    for start in range(0, len(samples), size):
+        for kind, time in stream.push(samples[start : start + size]):
+            times.append(time)
+            if kind == "start" and delays is not None:
+                delays.append(stream.time - time)
+    return mask(np.reshape(times + [event.time for event in stream.flush()], (-1, 2)), grid_frames(audio))
 
 
 def on_grid(scores: np.ndarray, frame_step: float, frames: int) -> np.ndarray:

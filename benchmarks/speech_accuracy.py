@@ -6,16 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-import talkspurt
 from benchmarks import cases, measures
 from benchmarks.cases import Case
-from benchmarks.rivals import TITLES, Detector, grid_frames, mask, our_scores, our_segments, remembered
+from benchmarks.rivals import TITLES, Detector, live_events, our_scores, our_segments, remembered
 from benchmarks.tables import FIGURES, print_table
-from talkspurt.audio.spectra import RATE
 from training.corpus import load_corpus
 
 SNRS_DB = (-10, -5, 0, 5, 10, 20)
-CHUNK = 512  # samples
 Sets = dict[str, list[Case]]
 
 
@@ -32,16 +29,6 @@ def compare(title: str, sets: Sets, detectors: dict[str, Detector], *figures: tu
         print_table([f"{title}: {name}", *detectors], ([key, *(cell(*c) for c in row)] for key, row in table.items()))
         tables.append(table)
     return tables[0]
-
-
-def live_events(audio: np.ndarray, delays: list[float]) -> np.ndarray:
-    """What the events mark, on the grid. How late each start came is added to `delays`."""
-    stream, times = talkspurt.Stream(RATE), []
-    for start in range(0, len(audio), CHUNK):
-        for kind, time in stream.push(audio[start : start + CHUNK]):
-            times.append(time)
-            delays += [stream.time - time] * (kind == "start")
-    return mask(np.reshape(times + [event.time for event in stream.flush()], (-1, 2)), grid_frames(audio))
 
 
 def draw(rows: list, names: list[str]) -> None:
@@ -75,7 +62,7 @@ def main() -> None:
     sets = simulated | {
         "NOISEX-92 at +0 dB": cases.mixtures(corpus.voices, list(cases.noisex(data).values()) * 8, 0),
         **{f"{name}, +10 dB": found for name, found in cases.conditions(corpus, noises[::3], 10)},
-        "Real clips (`upc`)": real["`upc`"],
+        **real,
     }
     figures = ("EER, %", measures.equal_error_rate, 1), ("AUC, %", measures.area_under_curve, 1)
     draw(list(compare("Scores", sets, scorers, *figures).values())[: len(SNRS_DB)], list(scorers))
@@ -98,7 +85,7 @@ def main() -> None:
     compare("Lone words", words, segmenters, ("found, %", measures.words_found, 1))
 
     delays: list[float] = []
-    live = {"Stream": lambda audio: live_events(audio, delays), "Silero's frames": remembered(data, "silero")}
+    live = {"Stream": lambda audio: live_events(audio, delays=delays), "Silero's frames": remembered(data, "silero")}
     compare("Live", real | at_zero, live, ("frame error, %", measures.frame_error, 1))
     compare("Live", {"All `dev` noise": free["All `dev` noise"]}, live, ("marked, %", measures.marked, 2))
     print("\nDelay of start events, ms: median {:.0f}, 95% {:.0f}".format(*1000 * np.percentile(delays, [50, 95])))
