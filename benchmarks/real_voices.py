@@ -9,8 +9,12 @@ import numpy as np
 
 from benchmarks import cases, measures, voices
 from benchmarks.cases import Case
-from benchmarks.rivals import TITLES, grid_frames, live_events, our_segments, remembered
+from benchmarks.rivals import TITLES, grid_frames, live_events, mask, our_segments, remembered
 from benchmarks.speech_accuracy import Sets, compare
+from talkspurt import SegmentRules
+from talkspurt.audio.spectra import FRAME_STEP, RATE, bands_of
+from talkspurt.labels.spans import find_spans
+from talkspurt.speech.network import detector
 from training.corpus import Corpus, load_corpus
 from training.speech import vocoder
 
@@ -64,6 +68,11 @@ def outbursts(corpus: Corpus) -> Sets:
     }
 
 
+def in_front(audio: np.ndarray) -> np.ndarray:
+    near = detector.probabilities(bands_of(audio)[None], foreground=True)[0]
+    return mask(find_spans(near, FRAME_STEP, len(audio) / RATE, SegmentRules()), grid_frames(audio))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -88,7 +97,7 @@ def main() -> None:
     compare(
         "Background",
         behind,
-        {"`detect`": our_segments, "Stream": live_events},
+        {"`detect`": our_segments, "Its foreground output": in_front, "Stream": live_events},
         found,
     )
 

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tracemalloc
-import types
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ import soundfile
 
 import talkspurt
 from talkspurt.audio.spectra import bands_of
-from talkspurt.speech.network import detector, review
+from talkspurt.speech.network import detector
 from talkspurt.support import progress
 from tests import material
 from tests.material import RATE
@@ -55,23 +54,9 @@ def test_joins_between_blocks_do_not_show(monkeypatch):
     """In heavy noise the network is in doubt, and leans on all the context that it has."""
     audio = material.with_noise(np.concatenate([material.voice(name)[0] for name in material.VOICES * 2]), -12)
     audio *= sounds.gain(10 * sounds.wander(len(audio), 0.5, np.random.default_rng(0)))
-    whole = detector.probabilities(bands_of(audio)[None], faint=True)
+    whole = detector.probabilities(bands_of(audio)[None])
     monkeypatch.setattr(detector, "_WINDOW", 1024)
-    np.testing.assert_allclose(talkspurt.detect(audio, sample_rate=RATE, faint=True).probabilities, whole, atol=1e-5)
-
-
-@pytest.mark.parametrize("talk_first", [True, False])
-def test_the_review_looks_across_the_joins(monkeypatch, talk_first):
-    """A doubtful stretch beside a join stands only because of the talk 15 s away, on its other side."""
-    join = 8 * 1024
-    chances = np.zeros(2 * join, np.float32)
-    chances[join - 1050 : join - 950], chances[join : join + 100] = 0.999, 0.8
-    chances = chances if talk_first else chances[::-1]
-    bands = np.broadcast_to(chances[None, :, None], (1, len(chances), 64))
-    monkeypatch.setattr(detector, "_WINDOW", 1024)
-    monkeypatch.setattr(detector, "probabilities", lambda window, kept: window[:, kept, 0])
-    source = types.SimpleNamespace(channels=1, bands=lambda: [bands])
-    np.testing.assert_array_equal(detector.network_probabilities(source, faint=False), chances)
+    np.testing.assert_allclose(talkspurt.detect(audio, sample_rate=RATE).probabilities, whole, atol=1e-5)
 
 
 def test_nothing_beyond_the_context_matters():
@@ -134,36 +119,12 @@ def test_real_clips_with_human_labels(shared):
     assert total.detection_error < 0.12
 
 
-def stretches(*parts):
-    """Probabilities and powers of (frames, probability, decibels) in a row."""
-    frames, chances, levels = np.array(parts).T
-    return (np.repeat(each, frames.astype(int)).astype(np.float32) for each in (chances, 10 ** (levels / 10)))
-
-
-@pytest.mark.parametrize(
-    ("parts", "kept"),
-    [
-        ([(100, 0.8, 0)], False),  # long and never sure
-        ([(15, 0.6, 0)], True),  # a lone word
-        ([(100, 0.999, 0), (300, 0, -40), (100, 0.8, 0)], True),  # unsure, but people are talking
-        ([(100, 0.999, 0), (300, 0, -40), (100, 0.97, -30)], False),  # faint beside the talk
-        ([(100, 0.999, 0), (300, 0, -70), (100, 0.97, -30)], True),  # as faint, but clear
-        ([(100, 0.999, 0), (3000, 0, -40), (100, 0.97, -30)], True),  # the talk was long ago
-    ],
-)
-def test_the_review(parts, kept):
-    before, powers = stretches((50, 0, -40), *parts)
-    after = review.reviewed(before, powers)
-    assert after[-1] == before[-1] if kept else 0.35 < after[-1] < 0.5
-    np.testing.assert_array_equal(after[: -parts[-1][0]], before[: -parts[-1][0]])
-
-
 def test_a_faint_distant_voice_counts_only_if_asked_for():
     rng = np.random.default_rng(0)
     near, far = (material.voice(name)[0][2 * RATE : 8 * RATE] for name in ("lj", "cori"))
     hall = rng.standard_normal(RATE // 2, np.float32) * np.exp(-np.arange(RATE // 2) / 1200, dtype=np.float32)
     distant = sounds.normalised(sounds.filtered(far, 0, rng, hall)) * sounds.gain(-35)
-    audio = np.r_[sounds.normalised(near), distant] + sounds.white_noise(12 * RATE, rng) * sounds.gain(-38)
+    audio = np.r_[sounds.normalised(near), distant] + sounds.white_noise(12 * RATE, rng) * sounds.gain(-29)
     usual, faint = (talkspurt.detect(audio, sample_rate=RATE, faint=each) for each in (False, True))
     assert 5 < usual.segments[-1].end < 6.3
     assert np.diff(faint.anyone()).sum() > np.diff(usual.anyone()).sum() + 3

@@ -53,7 +53,9 @@ def test_speech_features(rng):
 
     levels = np.array([np.log(bands[frame] + 3e-7 * around(bands, frame).mean()) for frame in range(400)])
     means = np.array([around(levels, frame).sum(axis=0) / len(around(levels, frame)) for frame in range(400)])
-    plain = [levels - means, levels - levels.mean(axis=1, keepdims=True)]
+    powers = np.array([around(bands, frame).mean() for frame in range(400)])
+    wider = np.log([0.02 * around(powers, frame).mean() for frame in range(400)])
+    plain = [levels - means, levels - (0.75 * levels.mean(axis=1) + 0.25 * wider)[:, None]]
     for gain in (1, 1e-6, 1e9):
         np.testing.assert_allclose(speech_features(bands * np.float32(gain)), plain, atol=1e-4)
 

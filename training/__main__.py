@@ -54,7 +54,7 @@ def main() -> None:
                 workers=options.workers,
                 start=network,
             )
-        export_all(network, recipe.inputs, options.models)
+        export_all(recipe.finish(network), recipe.inputs, options.models)
 
 
 if __name__ == "__main__":

@@ -56,6 +56,7 @@ class Recipe:
     batch_statistics: float = 0.7  # share of the rounds; fixed statistics need a low learning rate, or units die
     optimiser: Callable[[nn.Module, float], torch.optim.Optimizer] = adam
     schedule: tuple[tuple[float, float], ...] = ((0, 0), (0.02, 1), (0.3, 1), (1, 0))  # (progress, share of the rate)
+    finish: Callable[[nn.Module], nn.Module] = lambda network: network  # before the export, after the last stage
     difficulty: Loss | None = None  # of each example in a batch, when it is new; it is drawn in proportion
 
 

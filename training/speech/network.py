@@ -9,6 +9,7 @@ from training.layers import FrameLogits, Residual, slow_branch
 from training.layers import plain_convolution as convolution
 
 WIDTH, LIVE_WIDTH = 80, 96
+_BEST_LOG_ODDS = 0.5  # a probability of 0.62, chosen on the `dev` noise and the real labelled sets
 _PASTS = 16  # states that the live network keeps between batches
 
 
@@ -60,6 +61,13 @@ class LiveNetwork(nn.Module):
         steps = self.summary(self.filters(features).permute(2, 0, 1, 3).reshape(-1, 32 * BANDS // 8))
         outputs, (hidden, cell) = self.memory(steps.reshape(-1, len(features), LIVE_WIDTH), (hidden, cell))
         return self.logits(outputs.reshape(-1, STATE)), hidden, cell
+
+
+def with_threshold_at_half(network: nn.Module) -> nn.Module:
+    """All methods share the default threshold of 0.5, so the one that suits the speech output is moved there."""
+    with torch.no_grad():
+        network["speech"].speech.bias -= _BEST_LOG_ODDS
+    return network
 
 
 def networks() -> nn.Module:

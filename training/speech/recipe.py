@@ -10,7 +10,7 @@ from training.loop import Recipe
 from training.muon import Muon
 from training.speech.examples import Diet, examples
 from training.speech.losses import difficulty, false_alarms, live_loss, speech_loss
-from training.speech.network import networks
+from training.speech.network import networks, with_threshold_at_half
 from training.speech.targets import Costs
 
 _BROAD = Diet(
@@ -67,6 +67,7 @@ _EARLY = Recipe(
     learning_rate=2e-3,
     weight_decay=0.1,
     optimiser=Muon,
+    finish=with_threshold_at_half,
     schedule=((0, 0), (0.01, 1), (0.5, 1), (1, 0.35)),
 )
 _LATER = replace(_EARLY, difficulty=false_alarms, jobs=11, steps=330, remembered=16, batch=24)

@@ -1,17 +1,12 @@
 """The default detector: the shipped speech network on each channel's bands."""
 
-from functools import reduce
-from itertools import starmap
-
-import numpy as np
-
 from talkspurt.audio.source import Source
-from talkspurt.audio.windows import overlapping, scored
+from talkspurt.audio.windows import scored
 from talkspurt.maths.logistic import sigmoid
 from talkspurt.speech.channels import each_channel
-from talkspurt.speech.network import features, review
+from talkspurt.speech.network import features
 from talkspurt.support.arrays import Floats
-from talkspurt.support.cores import mapped
+from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.networks import run_network
 
 _REACH = 272  # frames on each side that one output of the network sees, rounded up to a stride
@@ -25,30 +20,27 @@ def window_size(channels: int) -> int:
     return max(min(_WINDOW, _WINDOW_CELLS // channels // 512 * 512), 1024)
 
 
-def probabilities(bands: Floats, kept: slice = slice(None), *, faint: bool = False) -> Floats:
-    """(channels, frames, BANDS) powers to the `kept` frames' probability of speech, or with `faint` of any voice."""
+def probabilities(bands: Floats, kept: slice = slice(None), *, faint: bool = False, foreground: bool = False) -> Floats:
+    """(channels, frames, BANDS) powers to the `kept` frames' probability of speech.
+
+    With `faint` it is that of any voice, and with `foreground` that of the near talker alone.
+    """
+    if faint and foreground:
+        raise TalkspurtError("faint adds the voices that foreground leaves out; choose one of them")
     start, stop, _ = kept.indices(bands.shape[1])
     first, last = max(start - _REACH, 0), stop + -stop % features.STRIDE + _REACH
 
     def log_odds(powers: Floats) -> Floats:
-        speech, voice, *_ = run_network("speech", features=features.speech_features(powers)[None, :, first:last])
-        return (voice if faint else speech)[0, start - first : stop - first]
+        speech, voice, near = run_network("speech", features=features.speech_features(powers)[None, :, first:last])
+        return (voice if faint else near if foreground else speech)[0, start - first : stop - first]
 
     return sigmoid(each_channel(bands, log_odds, kept))
 
 
-def network_probabilities(source: Source, *, faint: bool) -> Floats:
-    """For each frame, the probability on its likeliest channel. Unless `faint`, it has been reviewed."""
-    bands, size = source.bands(), window_size(source.channels)
-    if faint:
-        return scored(bands, size, CONTEXT, lambda window, kept: probabilities(window, kept, faint=True).max(axis=0))
+def network_probabilities(source: Source, *, faint: bool, foreground: bool = False) -> Floats:
+    """For each frame, the probability on its likeliest channel."""
 
-    def first_look(each: tuple[Floats, slice]) -> Floats:
-        window, kept = each
-        return np.stack([probabilities(window, kept), review.voice_powers(window[:, kept])], axis=2)
+    def likeliest(window: Floats, kept: slice) -> Floats:
+        return probabilities(window, kept, faint=faint, foreground=foreground).max(axis=0)
 
-    def second_look(window: Floats, kept: slice) -> Floats:
-        return reduce(np.maximum, (review.reviewed(*channel.T)[kept] for channel in window))
-
-    looks = overlapping(mapped(first_look, overlapping(bands, size, CONTEXT)), 8 * size, review.CONTEXT)
-    return np.concatenate([np.empty(0, np.float32), *starmap(second_look, looks)])
+    return scored(source.bands(), window_size(source.channels), CONTEXT, likeliest)

@@ -11,12 +11,15 @@ _REACH = 11  # strides on each side of a local mean: 3 s in all
 CONTEXT = 2 * _REACH * STRIDE  # frames on each side that a feature depends on
 SILENCE = 1e-15  # band power; below this lies only the rounding error of digital silence
 FLOOR = 3e-7  # of the local mean power: what is 65 dB down is not told apart from nothing
+_LEVEL_KEPT = 0.25  # a little of a frame's level tells a near talker from a far one, and does not hide its shape
+_USUAL = 0.02  # a typical band's power, as a share of the mean power; this centres the second view
 
 
 def speech_features(bands: Floats) -> Floats:
     """(frames, BANDS) powers to (2, frames, BANDS), the last frame repeated up to a multiple of STRIDE.
 
-    The first view is each band minus its mean over 3 s, the second each frame minus its mean over the bands.
+    The first view is each band minus its mean over 3 s, the second each frame minus its mean over the bands,
+    with a trace of its level against the 6 s around it.
     """
     if extra := -len(bands) % STRIDE:
         bands = np.concatenate([bands, bands[[-1] * extra]])
@@ -31,6 +34,7 @@ def speech_features(bands: Floats) -> Floats:
     means = local_sum(sums, _REACH) * (sounding / np.maximum(local_sum(sounding, _REACH), 1))[:, None]
     np.subtract(levels, means.astype(np.float32)[:, None], out=views[0])
 
-    frames = views.reshape(2, -1, BANDS)
-    frames[1] -= (frames[1] @ np.full(BANDS, 1 / BANDS, np.float32))[:, None]
-    return frames
+    around = np.log(np.where(sounding, _USUAL * local_mean(power, _REACH), 1), dtype=np.float32)
+    overall = levels @ np.full(BANDS, (1 - _LEVEL_KEPT) / BANDS, np.float32)
+    levels -= (overall + _LEVEL_KEPT * around[:, None])[..., None]
+    return views.reshape(2, -1, BANDS)
