@@ -102,7 +102,8 @@ def test_a_late_start_and_a_gap_shift_nothing(whisper, speech, here):
     material.encode(here / "film.mkv", [(3, first), (20, second)], codec="flac", video=True)
     plain, found = (word_times(talkspurt.transcribe(audio, sample_rate=RATE)) for audio in (speech, "film.mkv"))
     expected = plain + np.where(plain < 6, 3, 14)
-    assert np.abs(found.ravel()[:, None] - expected.ravel()).min(axis=0).mean() < 0.03
+    # The stand-in may join two bursts that it parted before, which loses two of the 30 edges and moves none.
+    assert np.sort(np.abs(found.ravel()[:, None] - expected.ravel()).min(axis=0))[:-2].mean() < 0.015
 
 
 def test_a_mixed_track_has_no_names_or_those_of_labels(whisper, room):

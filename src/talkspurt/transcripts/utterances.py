@@ -8,6 +8,7 @@ import numpy as np
 
 from talkspurt.audio.source import open_source
 from talkspurt.audio.spectra import RATE
+from talkspurt.editing.defaults import REDACT_THRESHOLD
 from talkspurt.labels.rules import SegmentRules
 from talkspurt.labels.spans import bridged
 from talkspurt.speech.detect import SpeechDetector
@@ -17,8 +18,8 @@ LONGEST = 29  # seconds; Whisper hears 30, and often loses a word that ends with
 _PAD = 0.2  # seconds kept on each side, for faint first and last sounds
 _PAUSE = 0.6  # seconds; shorter pauses stay inside an utterance, with their own sound
 _QUIET_STEP, _QUIET_STEPS = RATE // 50, 15  # a cut goes into the quietest 0.3 s, which is no stop consonant
-# Somebody has labelled this as speech, so the faintest sign of a voice will do.
-_ANY_VOICE = SpeechDetector(rules=SegmentRules(threshold=0.1, min_speech=0, min_silence=2), faint=True)
+# Somebody has labelled this as speech, so the faintest sign of a voice will do, as for `redact`.
+_ANY_VOICE = SpeechDetector(rules=SegmentRules(threshold=REDACT_THRESHOLD, min_speech=0, min_silence=2), faint=True)
 
 
 class Utterance(NamedTuple):
