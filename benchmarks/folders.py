@@ -12,7 +12,7 @@ from benchmarks.tables import print_table
 from benchmarks.timing import TALKSPURT, command
 
 FILES, SECONDS = 1000, 20
-JOBS = ("detect", "split", "redact", "speakers", "gate", "report", "separate")
+JOBS = ("detect", "split", "redact", "speakers", "gate", "report")
 
 
 def rows(data: Path, jobs: list[str], output: Path) -> Iterator[list]:

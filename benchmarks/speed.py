@@ -22,7 +22,8 @@ from benchmarks.tables import print_table
 from benchmarks.timing import TALKSPURT, command, fastest
 from talkspurt.audio.spectra import RATE
 from talkspurt.results.formats import FORMATS
-from talkspurt.speech.methods import SPEAKER_METHODS, SPEECH_METHODS
+from talkspurt.speakers.methods import SPEAKER_METHODS
+from talkspurt.speech.methods import SPEECH_METHODS
 
 SCRIPT = sys.executable, "-m", "benchmarks.scripts"
 LENGTHS = {"2 s": 2, "10 min": 600, "3 h": 10800}
