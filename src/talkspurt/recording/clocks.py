@@ -43,9 +43,8 @@ def describe(place: Alignment) -> str:
     if place.in_step:
         return "in step" if place.confidence else "shares no sound with the first track, or only an echo; left as it is"
     drops = f", samples lost in {len(place.drops)} place{'s' * (len(place.drops) > 1)}" if place.drops else ""
-    return (
-        f"starts at {place.offset:+.3f} s, drifts {place.drift_ppm:+.0f} ppm{drops} (confidence {place.confidence:.2f})"
-    )
+    moved = f"starts at {place.offset:+z.3f} s, drifts {place.drift_ppm:+z.0f} ppm"
+    return f"{moved}{drops} (confidence {place.confidence:.2f})"
 
 
 def log_alignment(sources: Sources) -> None:

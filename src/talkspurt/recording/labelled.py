@@ -14,7 +14,7 @@ from talkspurt.recording import clocks
 from talkspurt.recording.analysis import read_recording
 from talkspurt.recording.identity import Match, can_recognise, find_match
 from talkspurt.recording.placed import PlacedSource, PlacedTrack
-from talkspurt.recording.recorders import as_recorders, whole_track
+from talkspurt.recording.recorders import as_recorders
 from talkspurt.results.result import Result
 from talkspurt.results.sources import Fingerprint, Sources, Track
 from talkspurt.support.arrays import Doubles
@@ -159,7 +159,7 @@ def _until(result: Result, duration: float) -> Result:
 def _own_tracks(sources: Sequence[Source], multitrack: bool, align: bool) -> tuple[Track, ...]:
     """The sources' tracks, on the first one's clock."""
     if len(sources) == 1 and (not multitrack or sources[0].channels == 1):
-        return (whole_track(sources[0]),)
+        return (sources[0].track,)
     if len(sources) == 1 or not align:
         return tuple(track for recorder in as_recorders(sources) for track in recorder.tracks)
     with read_recording(sources, aligned=True) as recording:

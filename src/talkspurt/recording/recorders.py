@@ -41,11 +41,6 @@ def open_sources(inputs: Sequence[Audio], sample_rate: float | None, salvage: bo
         ]
 
 
-def whole_track(source: Source) -> Track:
-    """All channels of a source as one track."""
-    return source.track
-
-
 def stereo_streams(sources: Sequence[Source]) -> list[Channels]:
     """The streams that may be one stereo microphone or two microphones. One that is all there is must be two."""
     streams = [stream for source in sources for stream in source.streams]
@@ -72,7 +67,7 @@ def as_recorders(sources: Sequence[Source], single: Collection[Channels] | None 
             stem = source.stem
             names = [f"{stem}-ch{number}" for number in range(1, len(places) + 1)] if places[1:] else [stem]
         tracks = (
-            replace(whole_track(source), name=name, stream=stream, channel=channel)
+            replace(source.track, name=name, stream=stream, channel=channel)
             for name, (stream, channel) in zip(names, places, strict=True)
         )
         recorders.append(Recorder(source, tuple(tracks)))
