@@ -14,7 +14,7 @@ from torchnmf.nmf import NMFD
 
 import talkspurt
 from benchmarks import cases
-from benchmarks.rivals import rivals
+from benchmarks.adapters import RIVALS
 from benchmarks.tables import print_table
 from benchmarks.timing import fastest
 from talkspurt.audio.spectra import BARK_FILTERS, FRAME_STEP, RATE, bands_of
@@ -93,7 +93,7 @@ def main() -> None:
     powers = bands_of(audio, BARK_FILTERS)
     labels = labels[((np.arange(len(powers)) + 0.5) * FRAME_STEP * 100).astype(int)]
     rows = [coders(powers[:4096], 40), coders(powers[:4096], 200), fields(powers, labels)]
-    rows.append(detectors(audio, noise, rivals(data)["silero_segments"]))
+    rows.append(detectors(audio, noise, RIVALS["silero_segments"]))
     print_table(["Task", "Rival", "Ours, s", "Theirs, s", "Ratio"], rows)
     print(f"\nLearning from a 30 s noise sample: {fastest(lambda: prepared('cnsc', None, noise, RATE), 3):.3f} s")
 

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 import talkspurt
+from benchmarks.adapters import RIVALS
 from benchmarks.loudness_rule import SETTINGS, loudness_results
-from benchmarks.rivals import GRID, mask, rivals
+from benchmarks.rivals import GRID, mask
 from benchmarks.scenes import CONDITIONS, image_responses, scenes, truth, unaligned
 from benchmarks.tables import print_table
 from talkspurt import Score
@@ -23,7 +24,7 @@ from training.rooms import acoustics
 def condition_row(condition: str, options: argparse.Namespace) -> list:
     responses = image_responses if options.pyroomacoustics else acoustics.responses
     ours, separate, theirs, counted = Score(), Score(), [Score()] * len(SETTINGS), 0
-    rng, silero = np.random.default_rng(0), rivals(options.data)["silero"]
+    rng, silero = np.random.default_rng(0), RIVALS["silero"]
     for scene in scenes(load_corpus(options.data, "dev"), condition, options.scenes, responses):
         labels = truth(scene)
         found = talkspurt.detect_speakers(scene.tracks, sample_rate=RATE)

@@ -17,7 +17,8 @@ import soundfile
 
 import talkspurt
 from benchmarks import media
-from benchmarks.rivals import TITLES, rivals
+from benchmarks.adapters import RIVALS
+from benchmarks.rivals import TITLES
 from benchmarks.tables import print_table
 from benchmarks.timing import TALKSPURT, command, fastest
 from talkspurt.audio.spectra import RATE
@@ -50,8 +51,8 @@ def calls(data: Path, _: Path) -> None:
     audio = soundfile.read(media.recording(data, 600), dtype="float32")[0]
     lengths = {"2 s": (2, 50), "1 min": (60, 5), "10 min": (600, 3)}
     ours = {f"`{name}`": partial(talkspurt.detect, sample_rate=RATE, method=name) for name in SPEECH_METHODS}
-    theirs = {"Silero, batched": rivals(data)["silero_segments"], "earshot": rivals(data)["earshot"]}
-    theirs |= {title: rivals(data)[name] for name, title in TITLES.items() if name != "silero"}
+    theirs = {"Silero, batched": RIVALS["silero_segments"], "earshot": RIVALS["earshot"]}
+    theirs |= {title: RIVALS[name] for name, title in TITLES.items() if name != "silero"}
     rows = (
         [
             name,

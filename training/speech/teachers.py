@@ -3,10 +3,6 @@
 Silero, FireRedVAD and pyannote's segmentation 3.0 allow this use. The licences of TEN and of LiveKit's models do not.
 """
 
-import runpy
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -22,19 +18,15 @@ class Taught(NamedTuple):
     scores: np.ndarray  # (frames, teachers) probabilities
 
 
-@cache
-def rivals(data: Path) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
-    """From the `peers.py` beside the data folder: functions from 16 kHz samples to one score per SCORE_HOP."""
-    return runpy.run_path(str(data.resolve().parent / "peers.py"))["PEERS"]
-
-
 def taught(corpus: Corpus) -> list[Taught]:
     """The narratives, the dialogues and the radio speech."""
     voices = [voice for kind in ("spontaneous", "radio") for voice in corpus.lively[kind]]
     clips = corpus.narratives + [clip for voice in voices for clip in voice]
 
     def scores() -> list[np.ndarray]:
-        teachers = [rivals(corpus.folder)[name] for name in TEACHERS]
+        from benchmarks.adapters import RIVALS  # only here, since `benchmarks` limits thread pools when it loads
+
+        teachers = [RIVALS[name] for name in TEACHERS]
         return [np.stack([teacher(clip.samples()) for teacher in teachers], axis=1) for clip in clips]
 
     return [Taught(*each) for each in zip(clips, remembered("teachers", clips, scores), strict=True)]
