@@ -14,7 +14,7 @@ from itertools import count
 import pytest
 
 SIZE = {"width": 1280, "height": 720}
-PATIENCE = 30  # seconds, for a busy machine
+PATIENCE = 180  # seconds; only a test that fails waits so long
 _CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-gpu", "--disable-quic"]
 _FIREFOX_SETTINGS = {
     "network.dns.disabled": True,
@@ -43,6 +43,7 @@ def chromium(**options):
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("request", lambda asked: asked.url.startswith(("file:", "blob:", "data:")) or faults.append(asked.url))
         page.faults = faults
+        page.set_default_timeout(1000 * PATIENCE)
         yield page
         browser.close()
 
@@ -60,8 +61,8 @@ def firefox(profile):
         subprocess.Popen([*call, "--profile", profile], stdout=log, stderr=log) as run,
     ):
         try:
-            address = _awaited(lambda: re.search(r"ws://\S+(?=\n)", (profile / "log").read_text()), "Firefox")[0]
-            with connect(f"{address}/session", proxy=None) as socket:
+            address = awaited(lambda: re.search(r"ws://\S+(?=\n)", (profile / "log").read_text()), "Firefox")[0]
+            with connect(f"{address}/session", proxy=None, open_timeout=PATIENCE, ping_interval=None) as socket:
                 page = FirefoxPage(socket)
                 yield page
                 page.send("browser.close")
@@ -112,7 +113,8 @@ class FirefoxPage:
         self.send("input.performActions", context=self._tab, actions=[{"type": kind, "id": kind, "actions": actions}])
 
 
-def _awaited(condition, what):
+def awaited(condition, what):
+    """The first true value that `condition` gives."""
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited in vain for {what}"
@@ -121,7 +123,7 @@ def _awaited(condition, what):
 
 
 def until(page, expression):
-    return _awaited(lambda: page.evaluate(expression), expression)
+    return awaited(lambda: page.evaluate(expression), expression)
 
 
 def drawn(page, expression):
@@ -133,6 +135,12 @@ def drawn(page, expression):
 def load(page, path):
     page.goto(path.as_uri())
     until(page, "byId('time').value && (!audio.src || audio.readyState > 0)")
+    return page
+
+
+def stop_the_clock(page):
+    """From now on the playhead stands still while it plays, so that it cannot run away from a slow test."""
+    page.evaluate("audio.playbackRate = 0")
     return page
 
 

@@ -7,7 +7,6 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from talkspurt.audio.encode import Form, encoder
 from talkspurt.editing.gains import GainCurve
 from talkspurt.recording.reader import AlignedReader
 from talkspurt.speech.mixtures import span_mask
-from tests import material
+from tests import interruptions, material
 from tests.material import RATE
 
 
@@ -340,17 +339,13 @@ def test_a_full_disk_is_one_line_and_leaves_nothing(command, tmp_path, arguments
     assert sorted(path.name for path in tmp_path.rglob("*.*")) == ["a.csv", "a.wav"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="looks at the open files in /proc")
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_run_leaves_the_old_file_and_nothing_else(tmp_path, number):
-    noise_file(tmp_path / "a.wav", seconds=300)
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has files without a name")
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+def test_an_interrupted_run_leaves_the_old_file_and_nothing_else(tmp_path, name, status):
+    noise_file(tmp_path / "a.wav")
     labels((0, 1)).write(tmp_path / "a.csv")
     (tmp_path / "b.opus").write_text("old")
-    call = [sys.executable, "-m", "talkspurt", "redact", "a.wav", "--labels", "a.csv", "-o", "b.opus"]
-    with subprocess.Popen(call, cwd=tmp_path, stderr=subprocess.PIPE) as process:
-        while f"{tmp_path}/#" not in subprocess.getoutput(f"ls -l /proc/{process.pid}/fd"):
-            assert process.poll() is None
-        time.sleep(0.1)
-        process.send_signal(number)
-        assert (process.stderr.read().strip(), process.wait() != 0) == (b"", True)
+    call = [sys.executable, interruptions.__file__, name, "1", "redact", "a.wav", "--labels", "a.csv", "-o", "b.opus"]
+    run = subprocess.run(call, cwd=tmp_path, capture_output=True)
+    assert (run.stderr.strip(), run.returncode) == (b"", status)
     assert (sorted(os.listdir(tmp_path)), (tmp_path / "b.opus").read_text()) == (["a.csv", "a.wav", "b.opus"], "old")

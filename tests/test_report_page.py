@@ -1,4 +1,4 @@
-"""The report as someone uses it, in Chromium."""
+"""The report as someone uses it, in Chromium. The playhead stands still; test_report_playing.py lets it run."""
 
 import json
 import re
@@ -11,7 +11,7 @@ import talkspurt
 from talkspurt import Activity
 from talkspurt.labels.segments import Line
 from tests import browsers, material
-from tests.browsers import click, drawn, load, point, until
+from tests.browsers import click, drawn, load, point, stop_the_clock, until
 from tests.material import RATE
 from tests.pages import NASTY
 
@@ -37,7 +37,7 @@ def browser():
 @pytest.fixture
 def show(browser):
     """Opens a report. It may raise no error and ask for nothing."""
-    yield lambda path: load(browser, path)
+    yield lambda path: stop_the_clock(load(browser, path))
     assert browser.faults == []
 
 
@@ -84,6 +84,7 @@ def test_the_transcript_plays_and_is_searched(page):
     assert drawn(page, "lines.map(({ node }) => !!node.ariaCurrent)") == [False, True, True, False, False]
     assert after(page, "ArrowDown") == approx(9.998)
 
+    until(page, "search.near.size")
     for typed, marked in (("cafe", ["café", "CAFE"]), ("(they  s", ["(they s"]), ("<img", ["<img"]), (".*", [])):
         page.fill("#search", typed)
         assert page.locator("mark").all_text_contents() == marked
@@ -117,16 +118,18 @@ def test_the_view_keeps_the_playhead_and_the_pointer(page):
     assert after(page, "p p", "[playhead(), inView(playhead())]") == [approx(9.998), True]
     assert after(page, "Shift+ArrowRight", "byId('away').textContent") == "← 0:10"
     assert after(page, "Space", "!audio.paused && inView(playhead())")
-    page.evaluate("move(view.start = playhead() - 7.3), view.heldUntil = 0")
-    until(page, "shareOfView(playhead()) < 0.5")  # it has turned the page
+    until(page, "!audio.seeking")
+    page.evaluate("view.start = playhead() - 8")  # as if the playhead had run out of it
+    assert drawn(page, "shareOfView(playhead())") == approx(0.1)
 
     page.evaluate("show(0, 60), seek(2)")
     page.mouse.move(*point(page, "lanes[0].strip", 0.9))
     page.keyboard.down("Control")
-    for _ in range(4):
+    for length in (41, 27, 19, 13):
         page.mouse.wheel(0, -100)
+        until(page, f"view.length < {length}")  # or two turns of the wheel may come as one
     page.keyboard.up("Control")
-    until(page, "view.length < 15 && performance.now() > view.heldUntil")
+    until(page, "performance.now() > view.heldUntil")
     assert drawn(page, "[view.start + 0.9 * view.length, audio.paused]") == [approx(54, abs=0.1), False]
     page.click("#away")
     assert page.evaluate("inView(playhead())")
@@ -135,8 +138,7 @@ def test_the_view_keeps_the_playhead_and_the_pointer(page):
 def test_the_wheel_scrolls_the_page(page):
     page.click("#hint")  # which makes it longer than the window
     page.mouse.move(*point(page, "lanes[0].strip"))
-    page.mouse.wheel(0, 100)
-    until(page, "scrollY > 0")
+    browsers.awaited(lambda: page.mouse.wheel(0, 100) or drawn(page, "scrollY > 0"), "the page to scroll")
     assert page.evaluate(VIEW) == [0, 60]
 
 
@@ -157,6 +159,7 @@ def test_every_error_is_marked_and_can_be_stepped_to(page):
 def test_a_phone_gets_the_whole_width_and_pinches(page):
     page.set_viewport_size({"width": 390, "height": 800})
     try:
+        until(page, "innerWidth === 390")
         width = drawn(page, "byId('lanes').clientWidth")
         assert width > 340
         assert page.evaluate("document.documentElement.scrollWidth") == 390
@@ -164,7 +167,8 @@ def test_a_phone_gets_the_whole_width_and_pinches(page):
         for kind, apart in (("touchStart", 30), ("touchMove", 60), ("touchMove", 120), ("touchEnd", 0)):
             fingers = [{"x": x + side * apart, "y": y, "id": side + 1} for side in (-1, 1) if apart]
             screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
-        assert drawn(page, VIEW) == approx([22.5, 15], abs=0.1)
+        until(page, "view.length < 16 && view.heldUntil < Infinity")
+        assert page.evaluate(VIEW) == approx([22.5, 15], abs=0.1)
         assert page.evaluate("audio.paused")
     finally:
         page.set_viewport_size(browsers.SIZE)
@@ -185,6 +189,7 @@ def test_all_can_be_read(page):
     until(page, "lines[0].node.ariaCurrent")
     for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)
+        until(page, f"matchMedia('(prefers-color-scheme: {scheme})').matches")
         for text, ground in (("#play", "#play"), ("#hint", ".card"), ("a", ".card"), ("time", "[aria-current]")):
             pair = page.evaluate(f"[({style})('{text}').color, ({style})('{ground}').backgroundColor]")
             darker, lighter = sorted(map(luminance, pair))

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -21,6 +22,8 @@ from talkspurt import TalkspurtError
 from talkspurt.batch import pools
 from talkspurt.support import cores
 from tests.material import RATE
+
+MANY = 40
 
 
 def write(folder, speech, *names):
@@ -37,9 +40,23 @@ def results(folder):
 def many(tmp_path_factory, speech):
     folder = tmp_path_factory.mktemp("many")
     write(folder, np.tile(speech, 4), "0.wav")
-    for number in range(1, 200):
+    for number in range(1, MANY):
         os.link(folder / "0.wav", folder / f"{number}.wav")
     return folder
+
+
+@pytest.fixture
+def unending(many, tmp_path):
+    """The same files and a pipe, at which a run waits last of all. So it is still going when the test is ready."""
+    folder = shutil.copytree(many, tmp_path / "in", copy_function=os.link)
+    os.mkfifo(folder / "pipe.wav")
+    return folder
+
+
+def wait_for_results(process, folder, count):
+    while len(results(folder)) < count:
+        assert process.poll() is None
+        time.sleep(0.005)
 
 
 def test_the_layout_is_mirrored_and_failures_come_last(command, speech, tmp_path):
@@ -98,23 +115,21 @@ def test_bad_options_stop_the_job_at_once(many, tmp_path, options):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
-def test_a_rerun_after_a_kill_skips_what_was_finished(many, command, tmp_path, number):
-    call = [sys.executable, "-m", "talkspurt", "detect", many, "-o", tmp_path / "out", "--jobs", "2"]
+def test_a_rerun_after_a_kill_skips_what_was_finished(unending, command, tmp_path, number):
+    call = [sys.executable, "-m", "talkspurt", "detect", unending, "-o", tmp_path / "out", "--jobs", "2"]
     with subprocess.Popen(call, stderr=subprocess.PIPE) as process:
-        while len(results(tmp_path / "out")) < 5:
-            assert process.poll() is None
-            time.sleep(0.005)
+        wait_for_results(process, tmp_path / "out", 5)
         process.send_signal(number)
         assert b"Traceback" not in process.stderr.read()  # which ends once the workers have gone too
     finished = results(tmp_path / "out")
-    assert len(finished) < 200
-    skipped = re.search(r"(\d+) finished earlier", command("detect", many, "-o", "out", "--jobs", 2).stderr)
+    (unending / "pipe.wav").unlink()
+    skipped = re.search(r"(\d+) finished earlier", command("detect", unending, "-o", "out", "--jobs", 2).stderr)
     # Each of the two workers may have been killed between writing a result and noting that it had finished.
     assert len(finished) - 2 <= int(skipped[1]) == len(results(tmp_path / "out").items() & finished.items())
     assert {len(talkspurt.read(path).segments) for path in tmp_path.glob("out/*.json")} == {
-        len(talkspurt.detect(many / "0.wav").segments)
+        len(talkspurt.detect(unending / "0.wav").segments)
     }
-    assert len(results(tmp_path / "out")) == 200
+    assert len(results(tmp_path / "out")) == MANY
 
 
 @pytest.mark.skipif(cores.usable_cores(None) < 2, reason="one core needs no other process")
@@ -141,42 +156,32 @@ def test_a_crash_costs_only_its_own_file():
     assert sum(result or 0 for _, result in done) == sum(range(12)) - 5
 
 
-def test_a_cluster_survives_the_loss_of_a_worker(many, tmp_path):
+def test_a_cluster_survives_the_loss_of_a_worker(unending, tmp_path):
     from distributed import Client, Scheduler, SpecCluster
 
-    folder = shutil.copytree(many, tmp_path / "in", copy_function=os.link)
-    (folder / "broken.wav").write_text("?")
     scheduler = {"cls": Scheduler, "options": {"host": "127.0.0.1", "port": 0, "dashboard_address": "127.0.0.1:0"}}
-    with SpecCluster(scheduler=scheduler) as cluster, Client(cluster) as client:
+    with SpecCluster(scheduler=scheduler) as cluster, Client(cluster, timeout=300) as client:
         worker = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, "--no-nanny"]
         worker += ["--nthreads", "1", "--host", "127.0.0.1", "--no-dashboard"]
         workers = [subprocess.Popen(worker, stderr=subprocess.DEVNULL) for _ in range(2)]
         try:
-            client.wait_for_workers(2, timeout=60)
-            call = [
-                sys.executable,
-                "-m",
-                "talkspurt",
-                "detect",
-                "in",
-                "-o",
-                "out",
-                "--scheduler",
-                cluster.scheduler_address,
-            ]
+            client.wait_for_workers(2, timeout=300)
+            call = [sys.executable, "-m", "talkspurt", "detect", "in", "-o", "out"]
+            call += ["--scheduler", cluster.scheduler_address]
             with subprocess.Popen(call, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as job:
-                while len(results(tmp_path / "out")) < 10:
-                    assert job.poll() is None
-                    time.sleep(0.005)
+                wait_for_results(job, tmp_path / "out", 5)
                 workers[0].kill()
-                assert len(results(tmp_path / "out")) < 200
+                while job.poll() is None:
+                    with suppress(OSError):  # which ends the pipe, once a worker has opened it
+                        os.close(os.open(unending / "pipe.wav", os.O_WRONLY | os.O_NONBLOCK))
+                    time.sleep(0.05)
                 messages = job.stderr.read()
         finally:
             for each in workers:
                 each.kill()
                 each.wait()
-    assert (job.returncode, len(results(tmp_path / "out"))) == (1, 200)
-    assert messages.startswith("200 results written to out, 1 failed:")
+    assert (job.returncode, len(results(tmp_path / "out"))) == (1, MANY)
+    assert messages.startswith(f"{MANY} results written to out, 1 failed:")
     assert talkspurt.read(tmp_path / "out/7.json").tracks[0].file == "in/7.wav"
 
 

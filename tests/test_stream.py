@@ -172,7 +172,10 @@ def test_listen_reports_at_once_shows_a_meter_and_closes_on_ctrl_c(speech):
         process.send_signal(signal.SIGINT)
         assert json.loads(process.stdout.readline())["kind"] == "end"
         assert process.wait() == 0
-    shown = os.read(screen, 9999).decode()
+    os.write(terminal, b"\0")
+    shown = ""
+    while not shown.endswith("\0"):  # a terminal passes its text on in parts
+        shown += os.read(screen, 9999).decode()
     assert "###" in shown
     assert "Traceback" not in shown
 

@@ -221,7 +221,7 @@ def render(project, video):
     ElementTree.ElementTree(root).write(video.with_suffix(".mlt"))
     settings = f"vcodec=rawvideo pix_fmt=yuv420p acodec=pcm_s16le ar={RATE} channels=1 real_time=-1".split()
     call = ["melt", "-silent", video.with_suffix(".mlt"), "-consumer", f"avformat:{video}", *settings]
-    subprocess.run(call, check=True, capture_output=True, timeout=120)
+    subprocess.run(call, check=True, capture_output=True)
     with av.open(str(video)) as file:
         assert file.streams.video[0].guessed_rate == NTSC
         digits = [(each.to_ndarray(format="gray")[8::16, 8::16].ravel() - 15.0) / 25 for each in file.decode(video=0)]

@@ -30,5 +30,6 @@ function loadSound() {
   byId("play").disabled = !parts.length;
   document.body.classList.toggle("soundless", !parts.length);
   audio.onplay = audio.onpause = redraw;
-  audio.onseeking = reveal; // also for the system's media keys
+  // For the system's media keys. The page's own seeks are reported too, but late: a hand may have moved the view since.
+  audio.onseeking = () => (follow(), redraw());
 }

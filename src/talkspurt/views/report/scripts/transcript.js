@@ -3,7 +3,8 @@
 const GROUP = 40; // lines
 const LINE_HEIGHT = 56; // pixels that a line is guessed to take until it has been laid out
 const lines = data.lines.map(([start, end, speaker, text]) => ({ start, end, speaker, text: text.normalize() }));
-const transcript = { playing: [], jumped: true, latest: null, groups: new Map() }; // `groups` has each element's lines
+// `groups` has each element's lines, and `target` is the line that the pane was last asked to show.
+const transcript = { playing: [], jumped: true, latest: null, target: null, groups: new Map() };
 
 function buildTranscript() {
   if (!lines.length) return;
@@ -48,9 +49,11 @@ function canBeSeen(line) {
 /** Scrolls the pane and never the page, and only if the line is not wholly in it. */
 function scrollToLine(line, again = true) {
   const pane = byId("lines"), box = pane.getBoundingClientRect(), own = line.node.getBoundingClientRect();
+  transcript.target = line;
   if (own.top >= box.top && own.bottom <= box.bottom) return;
   pane.scrollTop += own.top - box.top - Math.max(Math.min(box.height / 4, box.height - own.height), 0);
-  if (again) requestAnimationFrame(() => requestAnimationFrame(() => scrollToLine(line, false))); // heights were guessed
+  const correct = () => transcript.target === line && scrollToLine(line, false); // the heights were guessed
+  if (again) requestAnimationFrame(() => requestAnimationFrame(correct));
 }
 
 /** Marks what is being said. The pane goes along after a jump, and otherwise unless the reader has scrolled away. */
