@@ -179,6 +179,8 @@ def test_demo(command, encoding):
         (row,) = [line for line in run.stdout.splitlines() if line.strip().startswith(f"{name} |")]
         assert ("█" if encoding == "utf-8" else "#") in row
     assert "3 talkers" in run.stdout
+    before, after = map(int, re.search(r"were (\d+) dB .* now (\d+) dB", run.stdout).groups())
+    assert after > before + 6
 
 
 @pytest.mark.parametrize("on_terminal", [True, False])
