@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from benchmarks.rivals import GRID
 from talkspurt import Activity
@@ -21,6 +20,8 @@ def loudness_results(tracks: np.ndarray, talkers: int, silero: Callable) -> Iter
 
     The rule is told how many people speak, and keeps that many tracks: those that lead most often.
     """
+    from scipy.ndimage import uniform_filter1d  # here, so that `compare` starts without the benchmarks' packages
+
     speech = np.array([silero(track) for track in tracks])
     powers = np.square(tracks[:, : speech.shape[1] * round(GRID * RATE)]).reshape(*speech.shape, -1).mean(axis=2)
     for levelled, smoothing, threshold, margin in SETTINGS:

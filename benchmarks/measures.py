@@ -61,6 +61,7 @@ def _ratio(part: Callable, whole: Callable, scale: float = 100) -> Callable[...,
 
 frame_error = _ratio(lambda found, truth: (found != truth).sum(), len)
 marked = _ratio(lambda found, truth: (found & ~truth).sum(), lambda truth: (~truth).sum())
+missed = _ratio(lambda found, truth: (truth & ~found).sum(), np.sum)
 recall = _ratio(lambda found, truth: (found & truth).sum(), np.sum)
 lost = _ratio(lambda found, truth: not (found & truth).any(), lambda _: 1)
 triggered = _ratio(lambda found, _: found.any(), lambda _: 1)
