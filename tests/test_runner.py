@@ -138,7 +138,7 @@ def test_a_command_survives_a_file_that_kills_its_process(many, tmp_path):
         "import os, talkspurt.__main__ as command; os.environ['OPENBLAS_NUM_THREADS'] = '1'\n"
         "from talkspurt.jobs import detect\n"
         "class Deadly(detect._Detect):\n"
-        "    def run(self, task, *rest): os._exit(3) if task.name == '11' else super().run(task, *rest)\n"
+        "    def run(self, work, *rest): os._exit(3) if work.task.name == '11' else super().run(work, *rest)\n"
         "detect._Detect = Deadly; command.main()"
     )
     call = [sys.executable, "-c", code, "detect", *many.glob("1?.wav"), "-o", tmp_path / "out", "--jobs", "2"]

@@ -160,4 +160,4 @@ class Activity:
     def _repr_html_(self) -> str | None:
         from talkspurt.views.notebook import lanes
 
-        return lanes(self.result.labels) if self.duration < math.inf else None
+        return lanes(self.result) if self.duration < math.inf else None

@@ -4,15 +4,29 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from talkspurt.batch.layout import Task
 from talkspurt.support.files import StrPath
 from talkspurt.support.outputs import Outputs
 
+Inputs = TypeVar("Inputs")
 
-class Job(ABC):
-    """It travels to other processes by pickle, and a rerun skips a task only if that pickle is the same."""
+
+class Work(NamedTuple, Generic[Inputs]):
+    """A task that is ready to be done. `inputs` is what its job had to read to know the `outputs`."""
+
+    task: Task
+    target: Path
+    inputs: Inputs
+    outputs: Outputs
+
+
+class Job(ABC, Generic[Inputs]):
+    """It travels to other processes by pickle, and a rerun skips a task only if that pickle is the same.
+
+    For each task the runner calls `target`, `prepare`, `claim` and `run`, in this order.
+    """
 
     by_folder = False  # whether the files of a folder are the tracks of one recording
     writes_audio = False
@@ -22,16 +36,16 @@ class Job(ABC):
         """The file or folder that stands for the task's outputs."""
 
     @abstractmethod
-    def run(self, task: Task, target: Path, outputs: Outputs, threads: int) -> Any:
-        """Do the task. What it returns is kept, as JSON, so that a rerun has it too."""
+    def prepare(self, task: Task, target: Path, overwrite: bool) -> Work[Inputs]:
+        """Read the task's labels, if it has any, and the record of its outputs."""
 
-    def outputs(self, task: Task, target: Path, overwrite: bool) -> Outputs:
-        """By default, one file that follows whatever lies at its inputs' paths."""
-        return Outputs(target.parent, target.name, lambda: paths_from(target.parent, task.paths), task.paths, overwrite)
-
-    def claim(self, task: Task, target: Path, outputs: Outputs) -> None:
+    def claim(self, work: Work[Inputs]) -> None:
         """Claim the files that can be known before the work."""
-        outputs.claim([target])
+        work.outputs.claim([work.target])
+
+    @abstractmethod
+    def run(self, work: Work[Inputs], threads: int) -> Any:
+        """Do the task. What it returns is kept, as JSON, so that a rerun has it too."""
 
     def further_inputs(self, task: Task) -> Sequence[StrPath]:
         """Other files on which the outputs depend."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from talkspurt import __version__
 from talkspurt.batch import messages, pools
-from talkspurt.batch.job import Job
+from talkspurt.batch.job import Job, Work
 from talkspurt.batch.layout import Task, check_folder, find_tasks
 from talkspurt.support import progress
 from talkspurt.support.cores import USUAL_THREADS, check_count, usable_cores
@@ -62,7 +62,7 @@ class Run:
     def given(self) -> Sequence[StrPath]:
         return [self.inputs] if isinstance(self.inputs, str | os.PathLike) else self.inputs
 
-    def __call__(self, job: Job) -> tuple[Outcome, dict[Task, Any]]:
+    def __call__(self, job: Job[Any]) -> tuple[Outcome, dict[Task, Any]]:
         """Also what the job returned for each task that is done, in this run or an earlier one."""
         if job.writes_audio and os.path.realpath(self.folder) in map(os.path.realpath, self.given):
             raise TalkspurtError(f"{self.folder}: the new audio would count as input next time; choose another folder")
@@ -118,7 +118,7 @@ class Run:
 class _Worker(NamedTuple):
     """All that another process needs for a batch of tasks."""
 
-    job: Job
+    job: Job[Any]
     folder: Path
     settings: str
     overwrite: bool
@@ -140,9 +140,10 @@ class _Worker(NamedTuple):
     def checked(self, task: Task) -> Finished | None:
         """The task's earlier run, if that will do. Otherwise refuse what it must not replace."""
         try:
-            outputs = self.job.outputs(task, target := self.job.target(task, self.folder), self.overwrite)
-            if not (earlier := outputs.finished(self._run(task))):
-                self.job.claim(task, target, outputs)
+            with messages.collected(self.log_level):  # the task says it all again in its turn
+                work = self._prepared(task)
+                if not (earlier := work.outputs.finished(self._stamp(task))):
+                    self.job.claim(work)
         except RefusedError:
             raise
         except TalkspurtError:  # it fails again in its turn, and is listed then
@@ -150,15 +151,17 @@ class _Worker(NamedTuple):
         return earlier
 
     def _do(self, task: Task) -> Any:
-        outputs = self.job.outputs(task, target := self.job.target(task, self.folder), self.overwrite)
-        run = self._run(task)
-        self.job.claim(task, target, outputs)
-        with outputs.recording():
-            note = self.job.run(task, target, outputs, self.threads)
-        outputs.finish(run, note)
+        stamp, work = self._stamp(task), self._prepared(task)
+        self.job.claim(work)
+        with work.outputs.recording():
+            note = self.job.run(work, self.threads)
+        work.outputs.finish(stamp, note)
         return note
 
-    def _run(self, task: Task) -> str:
+    def _prepared(self, task: Task) -> Work[Any]:
+        return self.job.prepare(task, self.job.target(task, self.folder), self.overwrite)
+
+    def _stamp(self, task: Task) -> str:
         """What changes when the task must be done again."""
         return digest(
             self.settings,

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from talkspurt.activity import Activity
 from talkspurt.audio.source import Audio
-from talkspurt.batch.job import Job
+from talkspurt.batch.job import Job, Work
 from talkspurt.batch.layout import Task
 from talkspurt.batch.runner import Run
 from talkspurt.recording.given import Given, gather
@@ -90,7 +90,7 @@ def label_folder(folder: object, option: str) -> str | None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SoundJob(Job):
+class SoundJob(Job[Given]):
     """A job that may take labels, and whose outputs hold sound.
 
     They may be all that is left of a recording. So another one at the same path does not count as the same input.
@@ -98,8 +98,9 @@ class SoundJob(Job):
 
     reading: Reading = field(default_factory=Reading)
 
-    def outputs(self, task: Task, target: Path, overwrite: bool) -> Outputs:
-        return self.outputs_for(self.reading.given(task), target, overwrite)
+    def prepare(self, task: Task, target: Path, overwrite: bool) -> Work[Given]:
+        inputs = self.reading.given(task)
+        return Work(task, target, inputs, self.outputs_for(inputs, target, overwrite))
 
     def outputs_for(self, inputs: Given, target: Path, overwrite: bool) -> Outputs:
         return Outputs(target.parent, target.name, inputs.content, inputs.files, overwrite)

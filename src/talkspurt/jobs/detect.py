@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from talkspurt.activity import Activity
 from talkspurt.audio.source import Audio, open_source
-from talkspurt.batch.job import Job
+from talkspurt.batch.job import Job, Work, paths_from
 from talkspurt.batch.layout import Task
 from talkspurt.labels.rules import SegmentRules, takes_rules
 from talkspurt.results import formats
@@ -121,7 +121,7 @@ def _detector(
 
 
 @dataclass(frozen=True)
-class LabelJob(Job):
+class LabelJob(Job[None]):
     """A job that writes one label file for each recording."""
 
     format: formats.Format
@@ -130,12 +130,18 @@ class LabelJob(Job):
     def target(self, task: Task, folder: Path) -> Path:
         return folder / (task.name + self.format.suffix)
 
-    def save(self, result: Result, task: Task, target: Path) -> Result:
+    def prepare(self, task: Task, target: Path, overwrite: bool) -> Work[None]:
+        """The file follows whatever lies at its inputs' paths."""
+        inputs = [*task.paths, *self.further_inputs(task)]
+        outputs = Outputs(target.parent, target.name, lambda: paths_from(target.parent, task.paths), inputs, overwrite)
+        return Work(task, target, None, outputs)
+
+    def save(self, result: Result, work: Work[None]) -> Result:
         """Under the task's name, and with the files as the user gave them."""
-        as_given = dict(zip(task.paths, task.inputs, strict=True))
-        tracks = tuple(replace(track, file=as_given[str(track.file)]) for track in result.sources.tracks)
-        result = replace(result, sources=replace(result.sources, tracks=tracks)).named(task.name)
-        formats.write(result, target, format=self.format.name, durable=False)
+        as_given = dict[str | None, str](zip(work.task.paths, work.task.inputs, strict=True))
+        tracks = tuple(replace(track, file=as_given.get(track.file, track.file)) for track in result.sources.tracks)
+        result = replace(result, sources=replace(result.sources, tracks=tracks)).named(work.task.name)
+        formats.write(result, work.target, format=self.format.name, durable=False)
         return result
 
 
@@ -143,6 +149,6 @@ class LabelJob(Job):
 class _Detect(LabelJob):
     detector: SpeechDetector
 
-    def run(self, task: Task, target: Path, outputs: Outputs, threads: int) -> None:
-        with open_source(task.paths[0], None, salvage=self.salvage) as source:
-            self.save(self.detector(source, threads), task, target)
+    def run(self, work: Work[None], threads: int) -> None:
+        with open_source(work.task.paths[0], None, salvage=self.salvage) as source:
+            self.save(self.detector(source, threads), work)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from talkspurt.audio.outline import STEP, summed
-from talkspurt.editing.levels import outlines
 from talkspurt.maths.assignment import best_matching
 from talkspurt.recording.labelled import Labelled
 from talkspurt.results.sources import Sources
@@ -63,7 +62,7 @@ def _by_loudness(labelled: Labelled) -> dict[str, int]:
     spans = {speaker: own for speaker, own in labelled.result.labels.spans().items() if len(own)}
     if not 1 < len(spans) <= len(labelled.tracks):
         return {}
-    levels = summed(outlines(labelled.tracks).transpose(2, 0, 1))
+    levels = summed(labelled.outlines.transpose(2, 0, 1))
     levels = levels - levels.mean(axis=0)  # each track against the others
     running = np.pad(levels.cumsum(axis=1, dtype=float), ((0, 0), (1, 0)))
     steps = [(own / STEP).clip(max=levels.shape[1]).astype(int) for own in spans.values()]

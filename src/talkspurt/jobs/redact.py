@@ -1,7 +1,9 @@
 """`redact` and `redact_files`: recordings with their voices silenced."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -9,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from talkspurt.activity import Activity
-from talkspurt.audio.encode import audio_file, check_suffix, checked_suffix, lossless_suffix
+from talkspurt.audio.encode import KINDS, audio_file, check_suffix, checked_suffix, lossless_suffix
 from talkspurt.audio.metadata import read_metadata
+from talkspurt.batch.job import Work
 from talkspurt.batch.layout import Task
 from talkspurt.batch.runner import Outcome
 from talkspurt.editing.defaults import REDACT_PAD, REDACT_THRESHOLD
@@ -22,13 +25,13 @@ from talkspurt.labels.segments import plain_speech
 from talkspurt.labels.spans import bridged
 from talkspurt.recording.given import Given
 from talkspurt.recording.labelled import unlabelled
+from talkspurt.recording.placed import PlacedTrack
 from talkspurt.results import formats
 from talkspurt.results.result import Result
 from talkspurt.results.sources import Sources
 from talkspurt.speech.detect import SpeechDetector
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import StrPath, check_destination
-from talkspurt.support.outputs import Outputs
 
 _FADE = 0.01  # seconds, outside what is removed
 _PAUSE = 0.5  # seconds; a shorter one may hide a soft word
@@ -70,7 +73,7 @@ def redact(
     check_suffix(output := Path(output))
     inputs = given("redact", audio, labels, sample_rate, salvage, tiers)
     check_destination(output, inputs.files)
-    return Activity.of(job.write(inputs, output, threads))
+    return Activity.of(job.write(inputs, lambda _: output, threads))
 
 
 def redact_files(
@@ -119,15 +122,21 @@ class _Redact(SoundJob):
     def target(self, task: Task, folder: Path) -> Path:
         return folder / f"{task.name}.removed{self.format.suffix}"
 
-    def claim(self, task: Task, target: Path, outputs: Outputs) -> None:
-        outputs.claim([target, self._audio_file(self.reading.given(task), task, target)])
+    def claim(self, work: Work[Given]) -> None:
+        """Only the audio tells which suffix is lossless, so it is opened if a file may be in the way."""
+        work.outputs.claim([work.target])
+        if any(os.path.lexists(_audio_file(work, suffix)) for suffix in ([self.suffix] if self.suffix else KINDS)):
+            with work.inputs.open() as sources:
+                work.outputs.claim([self._output(work, unlabelled(sources[:1]).placed[0].whole)])
 
-    def run(self, task: Task, target: Path, outputs: Outputs, threads: int) -> None:
-        inputs = self.reading.given(task)
-        removed = self.write(inputs, self._audio_file(inputs, task, target), threads, durable=False)
-        formats.write(removed.named(task.name), target, format=self.format.name, durable=False)
+    def run(self, work: Work[Given], threads: int) -> None:
+        removed = self.write(work.inputs, partial(self._output, work), threads, durable=False)
+        formats.write(removed.named(work.task.name), work.target, format=self.format.name, durable=False)
 
-    def write(self, inputs: Given, output: Path, threads: int | None, *, durable: bool = True) -> Result:
+    def write(
+        self, inputs: Given, output: Callable[[PlacedTrack], Path], threads: int | None, *, durable: bool = True
+    ) -> Result:
+        """`output` names the new file, once the recording is open."""
         if len(inputs.inputs) > 1:
             raise TalkspurtError("redact takes one recording at a time; `redact_files` takes many")
         with inputs.labelled(lambda sources: self.detector(sources[0], threads), threads=threads) as labelled:
@@ -139,7 +148,7 @@ class _Redact(SoundJob):
             plan = Plan(quiet={whole.track.name: spans}, fade=_FADE, fades_inside=False)
             spared = self.keep_above is not None and self.keep_above < whole.form.rate / 2
             metadata = read_metadata(labelled.sources[0]) if self.keep_metadata else None
-            with audio_file(output, whole.form, durable=durable, metadata=metadata) as write:
+            with audio_file(output(whole), whole.form, durable=durable, metadata=metadata) as write:
                 for (block,) in (
                     rendered_below(self.keep_above or 0, plan, whole) if spared else rendered(plan, [whole])
                 ):
@@ -150,9 +159,10 @@ class _Redact(SoundJob):
         method = None if inputs.labels and not inputs.carried else self.detector.method
         return Result(removed, None, Sources((whole.track,)), method, self.detector.rules)
 
-    def _audio_file(self, inputs: Given, task: Task, target: Path) -> Path:
-        if not (ending := self.suffix):
-            with inputs.open() as sources:
-                ending = lossless_suffix(sources[0].file, unlabelled(sources[:1]).placed[0].whole.form)
-        name = Path(task.name).name
-        return target.with_name(name if name.endswith(ending) else name + ending)
+    def _output(self, work: Work[Given], whole: PlacedTrack) -> Path:
+        return _audio_file(work, self.suffix or lossless_suffix(whole.placed.source.file, whole.form))
+
+
+def _audio_file(work: Work[Given], suffix: str) -> Path:
+    """A task's name keeps its suffix where two recordings have the same stem."""
+    return work.target.with_name(Path(work.task.name).name.removesuffix(suffix) + suffix)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from talkspurt.activity import Activity
 from talkspurt.audio.source import Source
+from talkspurt.batch.job import Work
 from talkspurt.batch.layout import Task
 from talkspurt.batch.runner import Outcome
 from talkspurt.jobs.arguments import LabelsFrom, Reading, SoundJob, Subject, for_many, given, label_folder
@@ -20,7 +21,6 @@ from talkspurt.results.result import Result
 from talkspurt.speech.detect import SpeechDetector
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import StrPath, check_destination
-from talkspurt.support.outputs import Outputs
 from talkspurt.views.report.page import write_page
 from talkspurt.views.statistics import Row, rows_of
 
@@ -122,10 +122,10 @@ class _Report(SoundJob):
     def further_inputs(self, task: Task) -> Sequence[StrPath]:
         return [*super().further_inputs(task), *filter(None, [self._reference(task)])]
 
-    def run(self, task: Task, target: Path, outputs: Outputs, threads: int) -> list[Row]:
-        inputs, file = self.reading.given(task), self._reference(task)
-        truth = Reference.of(file, inputs, self.reference_tiers) if file else None
-        return rows_of(self.write(inputs, target, truth, threads, task.name).labels)
+    def run(self, work: Work[Given], threads: int) -> list[Row]:
+        file = self._reference(work.task)
+        truth = Reference.of(file, work.inputs, self.reference_tiers) if file else None
+        return rows_of(self.write(work.inputs, work.target, truth, threads, work.task.name).labels)
 
     def write(
         self, inputs: Given, output: Path, truth: Reference | None, threads: int | None, name: str = ""

@@ -8,7 +8,7 @@ from typing import Any
 
 from talkspurt.activity import Activity
 from talkspurt.audio.source import Audio, Source
-from talkspurt.batch.layout import Task
+from talkspurt.batch.job import Work
 from talkspurt.batch.runner import Outcome, Run
 from talkspurt.jobs.arguments import SoundJob, for_many
 from talkspurt.jobs.detect import LabelJob
@@ -22,7 +22,6 @@ from talkspurt.speakers.methods import NETWORK_RULES, NICA_METHODS, NICA_RULES
 from talkspurt.speakers.naming import check_names
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import StrPath, make_folder
-from talkspurt.support.outputs import Outputs
 from talkspurt.views.statistics import Row, check_table, rows_of, write_table
 
 
@@ -145,6 +144,6 @@ class _Speakers(LabelJob):
     finder: TalkerFinder
     by_folder: bool
 
-    def run(self, task: Task, target: Path, outputs: Outputs, threads: int) -> list[Row]:
-        with open_sources(task.paths, None, self.salvage) as sources:
-            return rows_of(self.save(self.finder.labels(sources, threads), task, target).labels)
+    def run(self, work: Work[None], threads: int) -> list[Row]:
+        with open_sources(work.task.paths, None, self.salvage) as sources:
+            return rows_of(self.save(self.finder.labels(sources, threads), work).labels)

@@ -11,7 +11,7 @@ from typing import Any
 from talkspurt.audio.encode import Form, check_suffix, checked_suffix, lossless_suffix
 from talkspurt.audio.samples import check_limits
 from talkspurt.audio.source import Source
-from talkspurt.batch.job import paths_from
+from talkspurt.batch.job import Work, paths_from
 from talkspurt.batch.layout import Task, names_a_file
 from talkspurt.batch.runner import Outcome
 from talkspurt.editing import manifests
@@ -156,15 +156,15 @@ class _Split(SoundJob):
     def target(self, task: Task, folder: Path) -> Path:
         return self.manifest((folder / task.name).parent, Path(task.name).name)
 
-    def claim(self, task: Task, target: Path, outputs: Outputs) -> None:
-        self.claim_clips(target, outputs)
+    def claim(self, work: Work[Given]) -> None:
+        self.claim_clips(work.target, work.outputs)
 
     def claim_clips(self, manifest: Path, outputs: Outputs) -> None:
         """All that is known before detection: the manifest, and the files of earlier runs."""
         outputs.claim([manifest, *outputs.earlier()])
 
-    def run(self, task: Task, target: Path, outputs: Outputs, threads: int) -> list[manifests.Entry]:
-        return self.write(self.reading.given(task), target, outputs, threads, None)[1]
+    def run(self, work: Work[Given], threads: int) -> list[manifests.Entry]:
+        return self.write(work.inputs, work.target, work.outputs, threads, None)[1]
 
     def write(
         self, inputs: Given, manifest: Path, outputs: Outputs, threads: int | None, named: Path | None

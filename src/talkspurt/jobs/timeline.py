@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from talkspurt.audio.source import Source, is_standard_input, open_source
+from talkspurt.batch.job import Work
 from talkspurt.batch.layout import Task
 from talkspurt.batch.runner import Outcome
 from talkspurt.editing.defaults import GATE_PAD
@@ -27,7 +28,6 @@ from talkspurt.recording.labelled import unlabelled
 from talkspurt.results.result import Result
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import StrPath, check_destination, write_atomically
-from talkspurt.support.outputs import Outputs
 
 Videos: TypeAlias = StrPath | Sequence[StrPath]  # one camera's file, or the files that it recorded in turn
 _Filmed: TypeAlias = Sequence[tuple[str | None, StrPath]]  # each video with its talker, or with None if it is wide
@@ -119,8 +119,8 @@ class _Timeline(SoundJob):
     def target(self, task: Task, folder: Path) -> Path:
         return folder / f"{task.name}.{self.format.name}"
 
-    def run(self, task: Task, target: Path, outputs: Outputs, threads: int) -> None:
-        self.write(self.reading.given(task), [], target, threads)
+    def run(self, work: Work[Given], threads: int) -> None:
+        self.write(work.inputs, [], work.target, threads)
 
     def write(self, inputs: Given, filmed: _Filmed, output: Path, threads: int | None) -> None:
         for each in inputs.inputs:

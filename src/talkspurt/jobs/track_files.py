@@ -12,9 +12,9 @@ import numpy as np
 
 from talkspurt.audio.encode import checked_suffix, lossless_suffix
 from talkspurt.audio.metadata import Metadata
+from talkspurt.batch.job import Work
 from talkspurt.batch.layout import Task, check_folder
 from talkspurt.editing.bystanders import hear_the_talk
-from talkspurt.editing.levels import outlines
 from talkspurt.editing.loudness import levelling_gains
 from talkspurt.editing.plan import Plan
 from talkspurt.editing.render import rendered
@@ -81,11 +81,11 @@ class TrackFiles(SoundJob):
     def outputs_for(self, inputs: Given, target: Path, overwrite: bool) -> Outputs:
         return Outputs(target, "tracks", inputs.content, inputs.files, overwrite)
 
-    def claim(self, task: Task, target: Path, outputs: Outputs) -> None:
-        self._claim_early(self.reading.given(task), outputs)
+    def claim(self, work: Work[Given]) -> None:
+        self._claim_early(work.inputs, work.outputs)
 
-    def run(self, task: Task, target: Path, outputs: Outputs, threads: int) -> None:
-        self._write(self.reading.given(task), outputs, threads)
+    def run(self, work: Work[Given], threads: int) -> None:
+        self._write(work.inputs, work.outputs, threads)
 
     def _claim_early(self, inputs: Given, outputs: Outputs) -> None:
         if outputs.folder.is_dir() and inputs.rereadable:
@@ -105,7 +105,7 @@ class TrackFiles(SoundJob):
 
     def _write(self, inputs: Given, outputs: Outputs, threads: int | None) -> list[Path]:
         with self.planner.planned(inputs, threads) as (labelled, plan):
-            music = _music(labelled.tracks, plan) if self.mix else []
+            music = _music(labelled, plan) if self.mix else []
             edit = self.edit(labelled, plan, music, threads)
             outputs.claim(files := self._files(outputs.folder, edit.stems, edit.tracks))
             mix = self._mix(files[len(edit.stems)], edit, music) if self.mix else None
@@ -131,9 +131,10 @@ class TrackFiles(SoundJob):
         return Mix(file, dict(zip(numbers, gains.tolist(), strict=True)), _LEVELLED_PEAK)
 
 
-def _music(tracks: Sequence[PlacedTrack], plan: Plan) -> list[PlacedTrack]:
+def _music(labelled: Labelled, plan: Plan) -> list[PlacedTrack]:
+    tracks = labelled.tracks
     talkers = np.array([track.name in plan.quiet for _, track in tracks])
-    hears = talkers if talkers.all() else hear_the_talk(outlines(tracks), talkers)
+    hears = talkers if talkers.all() else hear_the_talk(labelled.outlines, talkers)
     for (_, track), own, heard in zip(tracks, talkers, hears, strict=True):
         if heard and not own:
             _log.warning(

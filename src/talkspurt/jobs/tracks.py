@@ -12,7 +12,6 @@ import numpy as np
 
 from talkspurt.editing.defaults import GATE_DEPTH_DB, GATE_FADE, GATE_PAD
 from talkspurt.editing.gating import quiet_spans
-from talkspurt.editing.levels import outlines
 from talkspurt.editing.pauses import without_long_pauses
 from talkspurt.editing.plan import CROSSFADE, Plan
 from talkspurt.jobs.names import with_names
@@ -74,8 +73,7 @@ class Planner:
 
 
 def _shortened(labelled: Labelled, plan: Plan, longest: float) -> Plan:
-    tracks = labelled.tracks
-    levels, talkers = outlines(tracks), np.array([track.name in plan.quiet for _, track in tracks])
+    levels, talkers = labelled.outlines, np.array([track.name in plan.quiet for _, track in labelled.tracks])
     labelled.check_length()
     speech = np.concatenate([labelled.result.labels.anyone(), labelled.unlabelled])
     speech = bridged(speech[speech[:, 0].argsort()], SLACK).clip(max=labelled.duration)

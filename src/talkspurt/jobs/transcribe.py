@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from talkspurt.activity import Activity
 from talkspurt.audio.source import Source
+from talkspurt.batch.job import Work
 from talkspurt.batch.layout import Task
 from talkspurt.batch.runner import Outcome
 from talkspurt.jobs.arguments import LabelsFrom, Reading, Subject, for_many, given
@@ -26,7 +26,6 @@ from talkspurt.speech.detect import SpeechDetector
 from talkspurt.support.cores import USUAL_THREADS, check_count, usable_cores, using_cores
 from talkspurt.support.errors import TalkspurtError
 from talkspurt.support.files import StrPath
-from talkspurt.support.outputs import Outputs
 from talkspurt.transcripts.models import checked_name
 from talkspurt.transcripts.transcript import transcribed
 from talkspurt.transcripts.whisper import Whisper, load_whisper
@@ -187,5 +186,5 @@ class _Transcribe(LabelJob):
     def further_inputs(self, task: Task) -> Sequence[StrPath]:
         return [file] if (file := self.reading.label_file(task)) else []
 
-    def run(self, task: Task, target: Path, outputs: Outputs, threads: int) -> None:
-        self.save(self.transcriber(self.reading.given(task), threads), task, target)
+    def run(self, work: Work[None], threads: int) -> None:
+        self.save(self.transcriber(self.reading.given(work.task), threads), work)

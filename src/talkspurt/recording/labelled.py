@@ -5,15 +5,18 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from talkspurt.audio.outline import Outline
 from talkspurt.audio.source import Source
+from talkspurt.audio.spectra import stream_bands
 from talkspurt.labels.segments import Labels
 from talkspurt.recording import clocks
 from talkspurt.recording.analysis import read_recording
 from talkspurt.recording.identity import Match, can_recognise, find_match
-from talkspurt.recording.placed import PlacedSource, PlacedTrack
+from talkspurt.recording.placed import PlacedSource, PlacedTrack, in_mono
 from talkspurt.recording.recorders import as_recorders
 from talkspurt.results.result import Result
 from talkspurt.results.sources import Fingerprint, Sources, Track
@@ -46,6 +49,14 @@ class Labelled:
     def duration(self) -> float:
         """Seconds of audio on the result's clock; exact once the sources have been read."""
         return max(placed.end for placed in self.placed)
+
+    @cached_property
+    def outlines(self) -> np.ndarray:
+        """How loud each track is over time, as (tracks, steps, bands) log powers. The first use reads the audio."""
+        outline = Outline(len(self.tracks))
+        for powers in stream_bands(in_mono(self.tracks, "Listening to the tracks")):
+            outline.add(powers)
+        return outline.levels()
 
     def named(self, name: str) -> "Labelled":
         return replace(self, result=self.result.named(name))

@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from talkspurt.audio.downmix import Downmix
 from talkspurt.audio.encode import Form
 from talkspurt.audio.samples import Depth, side_by_side
 from talkspurt.audio.source import Source
+from talkspurt.audio.spectra import RATE
 from talkspurt.recording.reader import AlignedReader
 from talkspurt.results.sources import Track
 from talkspurt.support import progress
+from talkspurt.support.arrays import Floats
 from talkspurt.support.errors import TalkspurtError
 
 Blocks = list[np.ndarray]  # one stretch of time: (channels, samples) of each track, at its own rate
@@ -97,3 +100,10 @@ def in_step(tracks: Sequence[PlacedTrack], stage: str, rate: int | None = None) 
         yield [read[key][own, : round(min(end - start, step) * readers[key][1])] for key, own in rows]
         start += step
         progress.report(stage, start, max(placed.end for placed in sources.values()))
+
+
+def in_mono(tracks: Sequence[PlacedTrack], stage: str) -> Iterator[Floats]:
+    """As `in_step`, for measuring and drawing: (tracks, samples) at RATE, with each track mixed down to one row."""
+    downmixes = [Downmix() for _ in tracks]
+    for blocks in in_step(tracks, stage, RATE):
+        yield np.concatenate([downmix(block) for downmix, block in zip(downmixes, blocks, strict=True)])

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from talkspurt.audio.downmix import Downmix
-from talkspurt.audio.spectra import FRAME_STEP, HOP, RATE
-from talkspurt.recording.placed import PlacedTrack, in_step
+from talkspurt.audio.spectra import FRAME_STEP, HOP
+from talkspurt.recording.placed import PlacedTrack, in_mono
 from talkspurt.support.arrays import Floats
 
 STEADY = 3.0  # a track whose loud frames are at most so many times its faint ones holds only hiss or hum
@@ -18,9 +17,8 @@ def envelopes(tracks: Sequence[PlacedTrack], listener: Callable[[Floats, Floats]
 
     `listener` gets each block's (tracks, samples), and their (tracks, frames) heights from trough to peak.
     """
-    downmixes, heights = [Downmix() for _ in tracks], []
-    for blocks in in_step(tracks, "Drawing", RATE):  # whole seconds, and so whole frames
-        samples = np.concatenate([downmix(block) for downmix, block in zip(downmixes, blocks, strict=True)])
+    heights = []
+    for samples in in_mono(tracks, "Drawing"):  # whole seconds, and so whole frames
         frames = np.arange(0, samples.shape[1], HOP)
         heights.append(np.maximum.reduceat(samples, frames, axis=1) - np.minimum.reduceat(samples, frames, axis=1))
         if listener and samples.size:

@@ -9,11 +9,9 @@ from functools import cache
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
-import numpy as np
-
 from talkspurt.audio.downmix import Downmix
 from talkspurt.audio.source import Source
-from talkspurt.audio.spectra import FRAME_STEP, RATE
+from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.editing.timeline.cutting import Footage
 from talkspurt.editing.timeline.media import describe
 from talkspurt.recording import clocks
@@ -21,7 +19,7 @@ from talkspurt.recording.alignment import find_clock
 from talkspurt.recording.alignment.matches import MAX_OFFSET
 from talkspurt.recording.frames import Frames, analyse
 from talkspurt.recording.labelled import Labelled
-from talkspurt.recording.placed import PlacedTrack, in_step
+from talkspurt.recording.placed import in_mono
 from talkspurt.recording.spool import Aligned, Spool
 from talkspurt.results.alignment import Alignment
 from talkspurt.results.formats.fields import plain
@@ -79,7 +77,8 @@ def synchronise(cameras: Sequence[Camera], labelled: Labelled) -> list[Footage]:
 
         @cache
         def mix_of(names: tuple[str, ...]) -> Frames:
-            return _analysed(_mixed([tracks[name] for name in names]), cleanup)
+            blocks = in_mono([tracks[name] for name in names], "Listening to the tracks")
+            return _analysed((block.sum(axis=0, keepdims=True) for block in blocks), cleanup)
 
         def placed(camera: Camera) -> tuple[Source, Alignment]:
             for each in labelled.placed:
@@ -126,12 +125,6 @@ def _sounds(source: Source) -> Iterator[Iterable[Floats]]:
     yield map(Downmix(), source.blocks())
     for row in range(source.channels if source.channels > 1 else 0):
         yield (block[row, None] for block in source.blocks())
-
-
-def _mixed(tracks: Sequence[PlacedTrack]) -> Iterator[Floats]:
-    downmixes = [Downmix() for _ in tracks]
-    for blocks in in_step(tracks, "Listening to the tracks", RATE):
-        yield np.sum([downmix(block) for downmix, block in zip(downmixes, blocks, strict=True)], axis=0)
 
 
 def _analysed(blocks: Iterable[Floats], cleanup: ExitStack) -> Frames:
