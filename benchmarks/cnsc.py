@@ -18,6 +18,7 @@ SECONDS = 330  # as long as the paper's test utterance, and also about half spee
 SAMPLE = 8 * RATE  # of each noise, which the mixture does not use
 NOISES = ("factory1", "white", "babble")
 SMOOTHED = {"hysteresis": 0, "min_speech": 0.5, "min_silence": 0.5}
+_NOT_DRAWN = ("CNSC, no sample", "Network (default)")  # these change with the network's weights
 Curve = tuple[np.ndarray, np.ndarray]
 
 
@@ -50,13 +51,13 @@ def draw(results: dict[str, dict[str, Curve]]) -> None:
     for axes, (noise, found) in zip(figure.subplots(1, 3, sharey=True), results.items(), strict=True):
         colour = -1
         for name, (false, hit) in found.items():
-            if name != "CNSC, no sample":
+            if name not in _NOT_DRAWN:
                 colour += "smoothed" not in name
                 axes.plot(false, hit, "--" if "smoothed" in name else "-", color=f"C{colour}", label=name)
         axes.set(title=f"{noise}, 0 dB", xlabel="False-alarm probability", xlim=(0, 0.6), ylim=(0.4, 1))
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("Detection probability")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=7, frameon=False, fontsize=9)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False, fontsize=9)
     figure.savefig(FIGURES / "cnsc-roc.png", dpi=100)
 
 
