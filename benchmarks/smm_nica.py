@@ -13,12 +13,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import talkspurt
-from benchmarks.paper_room import VARIANCES, Trial, trials
+from benchmarks.paper_room import VARIANCES, Trial, block_energies, draw_trial
 from benchmarks.scenes import truth
 from benchmarks.tables import FIGURES, print_table
 from talkspurt.audio.spectra import RATE
-from talkspurt.recording.energies import BLOCK_STEP, EnergyMeter
-from talkspurt.speech.mixtures import span_mask
+from talkspurt.recording.energies import BLOCK_STEP
 from tests import plain_nica
 from training.corpus import load_corpus
 
@@ -26,29 +25,14 @@ METHODS = ("m-nica", "smem-nica", "smm-nica")
 CASES = list(product(("white", "babble"), VARIANCES))
 
 
-def block_energies(audio: np.ndarray) -> np.ndarray:
-    meter = EnergyMeter(len(audio))
-    meter(audio)
-    return meter.energies()
-
-
-def true_energies(trial: Trial) -> np.ndarray:
-    """At unit RMS, the scale that the paper's RMSE and norms imply."""
-    energies = block_energies(trial.dry)
-    return energies / np.sqrt(np.mean(energies**2, axis=1, keepdims=True))
-
-
 def separated(trial: Trial, noise: str, variance: float, method: str) -> np.ndarray:
-    """The method's sources, in the order that fits the talkers better."""
     energies = block_energies(trial.noisy(noise, variance).tracks)
-    sources = talkspurt.unmix_energies(energies, speakers=2, method=method)
-    return max(sources, sources[::-1], key=lambda order: np.sum(order * true_energies(trial)))
+    return trial.in_order(talkspurt.unmix_energies(energies, speakers=2, method=method))
 
 
 def measures(trial: Trial, sources: np.ndarray) -> Iterator[list[float]]:
     """For each talker: NRMSE (at the best scale), RMSE, correlation, l1, l2 and the share of blocks right."""
-    for found, true, spans in zip(sources, true_energies(trial), trial.clean.spans, strict=True):
-        speaking = span_mask(np.rint(spans / BLOCK_STEP).astype(int), len(true))
+    for found, true, speaking in zip(sources, trial.true_energies(), trial.speaking(), strict=True):
         yield [
             np.sqrt(np.mean((true - (found @ true) * found) ** 2)),
             np.sqrt(np.mean((true - found) ** 2)),
@@ -82,7 +66,7 @@ def frames_right(drawn: list[Trial], noise: str, variance: float, method: str) -
 
 def draw_figures(trial: Trial, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    true = true_energies(trial)
+    true = trial.true_energies()
     figure = Figure((6, 3.2), layout="constrained")
     axes = figure.subplots()
     axes.hist(true[0], 60, log=True, color="0.6")
@@ -127,7 +111,7 @@ def main() -> None:
     parser.add_argument("--figures", type=Path, default=FIGURES)
     parser.add_argument("--literal", action="store_true", help="also time the tests' literal version (minutes)")
     options = parser.parse_args()
-    drawn = list(trials(load_corpus(options.data, "dev"), options.trials))
+    drawn = [draw_trial(load_corpus(options.data, "dev"), number) for number in range(options.trials)]
     header = ["Noise", "Variance", "Source", "Method", "NRMSE", "RMSE", "Correlation", "l1", "l2", "VAD, %"]
     print_table(header, table_one(drawn))
     print_table(
