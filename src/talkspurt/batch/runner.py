@@ -16,7 +16,7 @@ from talkspurt.batch.job import Job, Work
 from talkspurt.batch.layout import Task, check_folder, find_tasks
 from talkspurt.support import progress
 from talkspurt.support.cores import USUAL_THREADS, check_count, usable_cores
-from talkspurt.support.errors import RefusedError, TalkspurtError
+from talkspurt.support.errors import RefusedError, TalkspurtError, keeping_ctrl_c
 from talkspurt.support.files import StrPath, check_destination, make_folder, state
 from talkspurt.support.outputs import Finished, digest
 
@@ -130,7 +130,8 @@ class _Worker(NamedTuple):
         for task in batch:
             with messages.collected(self.log_level) as said, progress.listening(None):
                 try:
-                    reports.append(_Report(self._do(task), None, said))
+                    with keeping_ctrl_c():
+                        reports.append(_Report(self._do(task), None, said))
                 except Exception as error:
                     cause = str(error) if isinstance(error, TalkspurtError) else repr(error)
                     named = cause.startswith((task.title, task.paths[0]))

@@ -25,6 +25,7 @@ from talkspurt.cli import (
     transcribe,
     tune,
 )
+from talkspurt.support.errors import keeping_ctrl_c
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
@@ -63,8 +64,14 @@ def _about(
 class _Complaints(logging.Handler):
     """Warnings name the user's files, so they are shown as safely as errors are."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown = set[str]()  # a job may open a file twice, to check it and to read it
+
     def emit(self, record: logging.LogRecord) -> None:
-        (terminal.complain if record.levelno > logging.INFO else terminal.inform)(record.getMessage())
+        if (message := record.getMessage()) not in self._shown:
+            self._shown.add(message)
+            (terminal.complain if record.levelno > logging.INFO else terminal.inform)(message)
 
 
 def _unraisable(lost: "sys.UnraisableHookArgs") -> None:
@@ -84,7 +91,8 @@ def run() -> None:
     logging.getLogger("talkspurt").setLevel(logging.INFO)
     try:
         try:
-            app(prog_name="talkspurt")
+            with keeping_ctrl_c():
+                app(prog_name="talkspurt")
         finally:
             sys.stdout.flush()
     except TalkspurtError as error:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -53,8 +54,9 @@ def rule_options(usual: SegmentRules, *names: str, **others: SegmentRules) -> Ca
 
 
 def split_names(names: list[str] | None) -> list[str] | None:
-    """An option that may be repeated, or hold several names separated by commas."""
-    return ",".join(names).split(",") if names else None
+    """An option that may be repeated, or hold several names separated by commas. `\\,` is a comma in a name."""
+    parts = [part for each in names or () for part in re.split(r"(?<!\\),", each)]
+    return [part.replace("\\,", ",") for part in parts] or None
 
 
 def passed_on(arguments: dict[str, Any], own: str) -> dict[str, Any]:

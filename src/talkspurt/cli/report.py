@@ -47,13 +47,8 @@ def report(
         or (folders.is_folder(output) and folders.several_conversations(audio, multitrack))
     )
     if many or os.path.isdir(output) or not (tracks := folders.one_conversation(audio, multitrack)):
-        settings |= {
-            "each": each,
-            "statistics": statistics,
-            "jobs": jobs,
-            "scheduler": scheduler,
-            "overwrite": overwrite,
-        }
+        settings |= {"each": each, "statistics": statistics}
+        settings |= {"jobs": jobs, "scheduler": scheduler, "overwrite": overwrite}
         folders.run(talkspurt.report_files, audio, output, "page", **settings)
     results.check_destinations(None, None, None, [*tracks, labels, reference, output], statistics)
     with terminal.progress_bar():
@@ -75,6 +70,6 @@ def statistics(
 
     rows = talkspurt.statistics(labels, output, tiers=options.split_names(tiers))
     if output is None:
-        sys.stdout.buffer.write(as_csv(rows).encode(errors="replace"))
+        sys.stdout.buffer.write(as_csv(rows).encode())
     else:
         terminal.inform(f"{terminal.counted(len(rows), 'row')} written to {output}")

@@ -65,11 +65,19 @@ def timeline(
 
 
 def _by_name(cameras: list[str]) -> dict[str, list[str]]:
-    """A shell leaves a ~ after the equals sign as it is."""
     found: dict[str, list[str]] = {}
     for each in cameras:
-        name, _, file = each.partition("=")
+        name, file = _name_and_file(each)
         if not (name.strip() and file):
             raise TalkspurtError(f"--camera takes a talker's name and a file, as in ana=a.mp4, not {each!r}")
-        found.setdefault(name.strip(), []).append(os.path.expanduser(file))
+        found.setdefault(name.strip(), []).append(file)
     return found
+
+
+def _name_and_file(camera: str) -> tuple[str, str]:
+    """Either may hold an equals sign itself, so it is split at the first one that a file follows.
+
+    A shell leaves a ~ after the sign as it is.
+    """
+    splits = [(camera[:at], os.path.expanduser(camera[at + 1 :])) for at, sign in enumerate(camera) if sign == "="]
+    return next((each for each in splits if os.path.exists(each[1])), splits[0] if splits else (camera, ""))

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import talkspurt
 from talkspurt.cli import folders, options, results, terminal
+from talkspurt.results import formats
 from talkspurt.speakers.methods import NETWORK_RULES
 
 
@@ -54,11 +55,13 @@ def transcribe(
         settings |= {"format": format or "json", "each": each}
         settings |= {"jobs": jobs, "scheduler": scheduler, "overwrite": overwrite}
         folders.run(talkspurt.transcribe_files, audio, output, "transcript", **settings)
+    format = "text" if output is None and format is None else format
+    formats.for_transcript(output or "", format)
     results.check_destinations(output, format, None, [*tracks, labels])
     with terminal.progress_bar():
         talk = talkspurt.transcribe(tracks, **settings)
     if output is None:
-        results.deliver(talk, None, format or "text")
+        results.deliver(talk, None, format)
     else:
         talk.write(output, format=format)
         terminal.inform(f"{terminal.counted(len(talk.lines), 'line')} written to {output}")

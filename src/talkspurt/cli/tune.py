@@ -16,6 +16,7 @@ def tune(
     labels: Annotated[Path | None, Option(help="A folder with the label files, if they lie elsewhere.")] = None,
     tiers: options.Tiers = None,
     faint: Annotated[bool, Option("--faint", help="Fit the options for detect --faint.")] = False,
+    salvage: options.Salvage = False,
     threads: options.Threads = None,
 ) -> None:
     """Fit the segment options of detect to your corrected labels."""
@@ -23,7 +24,7 @@ def tune(
 
     with terminal.progress_bar():
         rules, before, after = fit_rules(
-            inputs, labels=labels, tiers=options.split_names(tiers), faint=faint, threads=threads
+            inputs, labels=labels, tiers=options.split_names(tiers), faint=faint, salvage=salvage, threads=threads
         )
     changed = {name: value for name, value in vars(rules).items() if value != getattr(SegmentRules(), name)}
     terminal.say(f"Detection error with the defaults: {before:.1%}")

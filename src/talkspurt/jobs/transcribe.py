@@ -93,7 +93,7 @@ def transcribe_files(
         options: Those of `transcribe`. `labels` is a folder.
     """
     run, settings = for_many(transcribe, inputs, output, options, jobs=jobs, scheduler=scheduler, overwrite=overwrite)
-    reading, chosen = Reading.taken_from(settings), formats.choose("", format)
+    reading, chosen = Reading.taken_from(settings), formats.for_transcript("", format)
     transcriber = _Transcriber.of(**settings, named=False)
     if scheduler is None:  # a fault of the model is told once, and the processes find it downloaded
         transcriber.whisper(run.threads)

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from talkspurt.batch.layout import find_tasks
 from talkspurt.jobs.arguments import label_folder
 from talkspurt.labels.rules import SegmentRules
@@ -24,6 +26,7 @@ def tune(
     labels: StrPath | None = None,
     tiers: Sequence[str] | None = None,
     faint: bool = False,
+    salvage: bool = False,
     threads: int | None = None,
 ) -> SegmentRules:
     """The rules with which `detect` comes closest to your corrected labels. Use them as `**vars(rules)`.
@@ -35,9 +38,10 @@ def tune(
         labels: A folder that holds the label files, laid out like the recordings, if they do not lie beside them.
         tiers: The tiers or speakers of the label files to read. By default, those that hold speech.
         faint: Fit the rules for `detect(faint=True)`.
+        salvage: Read what is there of damaged files.
         threads: The most cores to use.
     """
-    return fit_rules(inputs, labels=labels, tiers=tiers, faint=faint, threads=threads).rules
+    return fit_rules(inputs, labels=labels, tiers=tiers, faint=faint, salvage=salvage, threads=threads).rules
 
 
 def fit_rules(
@@ -46,6 +50,7 @@ def fit_rules(
     labels: StrPath | None,
     tiers: Sequence[str] | None,
     faint: bool,
+    salvage: bool,
     threads: int | None,
 ) -> Tuning:
     """What `tune` returns, with the errors before and after."""
@@ -55,11 +60,12 @@ def fit_rules(
     detector = SpeechDetector(faint=faint)
     for task, file in zip(tasks, files, strict=True):
         progress.report("Reading the recordings", len(examples), len(tasks))
-        with progress.listening(None), gather(task.paths, file, tiers=tiers).labelled(logged=False) as labelled:
+        given = gather(task.paths, file, salvage=salvage, tiers=tiers)
+        with progress.listening(None), given.labelled(logged=False) as labelled:
             found = detector(labelled.sources[0], threads)
             labelled.check_length()
         examples.append(Example(*found.likeliest(), found.labels.duration, labelled.result.labels.anyone()))
-    spoken = sum(float((each.truth.clip(max=each.duration) @ [-1, 1]).sum()) for each in examples)
+    spoken = sum(float(np.diff(each.truth.clip(max=each.duration)).sum()) for each in examples)
     if spoken < _LEAST_SPEECH:
         raise TalkspurtError(f"the labels hold {spoken:.1f} s of speech, and fitting takes {_LEAST_SPEECH:g} s or more")
     return tuned(examples, detector.rules)

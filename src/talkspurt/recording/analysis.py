@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ from talkspurt.recording.stereo import Stereo
 from talkspurt.results.alignment import Alignment, full_clock
 from talkspurt.results.sources import Fingerprint, Track
 from talkspurt.support.arrays import Floats
+from talkspurt.support.temporary import temporary_file
 
 _IN_MEMORY = 64 << 20  # bytes of frames; more go to temporary files
 _SAMPLES_IN_MEMORY = 16 << 20  # bytes: four minutes of a stereo stream
@@ -87,7 +87,7 @@ class _Reader:
     def read(self, source: Source, stream: Channels) -> _Stream:
         if stream not in self._stereo:
             return self._analysed(replace(source, streams=[stream]).blocks(), stream.count)
-        with SpooledTemporaryFile(_SAMPLES_IN_MEMORY) as file:
+        with temporary_file(_SAMPLES_IN_MEMORY) as file:
             stereo = Stereo(stream, file)
             mixed = self._analysed(replace(source, streams=[stereo]).blocks(), 1)
             if stereo.holds_two_people(mixed.spool.speech()[0]):
@@ -97,7 +97,7 @@ class _Reader:
 
     def _analysed(self, blocks: Iterable[Floats], tracks: int) -> _Stream:
         meter, outline = EnergyMeter(tracks), Outline(tracks)
-        file = self._cleanup.enter_context(SpooledTemporaryFile(self._in_memory))  # noqa: SIM115
+        file = self._cleanup.enter_context(temporary_file(self._in_memory))
         spool = Spool(analyse(map(meter, blocks) if self._with_energies else blocks, tracks, outline), tracks, file)
         return _Stream(spool, outline.levels(), meter.energies())
 

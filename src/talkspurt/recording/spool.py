@@ -9,18 +9,10 @@ import numpy as np
 from talkspurt.audio.spectra import FRAME_STEP, HOP, WINDOW
 from talkspurt.recording.frames import BYTES, FRAME, PHASE_BINS, SILENT, Frames
 from talkspurt.results.alignment import Alignment
-from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.temporary import write_temporary
 
 _TURNS_PER_FRAME = np.arange(PHASE_BINS.start, PHASE_BINS.stop, dtype=np.float32) * (HOP / WINDOW)
 _MANY = 1024  # frames worth a read of their own
-
-
-def write_temporary(file: IO[bytes], content: bytes) -> None:
-    try:
-        file.write(content)
-        file.flush()
-    except OSError as error:
-        raise TalkspurtError(f"cannot write to the folder for temporary files: {error.strerror}") from error
 
 
 class Spool:

@@ -14,8 +14,8 @@ from talkspurt.audio.downmix import Downmix
 from talkspurt.audio.samples import Channels
 from talkspurt.audio.spectra import HOP, RATE, hann
 from talkspurt.audio.windows import overlapping
-from talkspurt.recording.spool import write_temporary
 from talkspurt.support.arrays import Floats, Integers
+from talkspurt.support.temporary import write_temporary
 
 _STEP = 16 * HOP  # samples (a quarter of a second) that share a level
 _BLOCK = 16 * _STEP  # samples that share a scale

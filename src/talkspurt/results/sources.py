@@ -1,12 +1,12 @@
 """The audio that a result came from: where it is, what it sounds like, and who is nearest to each track."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from talkspurt.results.alignment import Alignment
+from talkspurt.support.names import loosely
 
 
 class Fingerprint(NamedTuple):
@@ -55,16 +55,11 @@ class Sources:
         if len(self.tracks) == 1:
             return dict.fromkeys(speakers, self.tracks[0])
         exact = {track.name: track for track in self.tracks}
-        loose = {_loosely(name): track for name, track in exact.items()}
+        loose = {loosely(name): track for name, track in exact.items()}
         found = {}
         for speaker in speakers:
             name = self.speaker_tracks.get(speaker, speaker)
             shared = re.sub(r"-\d+$", "", name)  # ana-2 sits at ana's microphone
-            if track := exact.get(name) or loose.get(_loosely(name)) or loose.get(_loosely(shared)):
+            if track := exact.get(name) or loose.get(loosely(name)) or loose.get(loosely(shared)):
                 found[speaker] = track
         return found
-
-
-def _loosely(name: str) -> str:
-    """A name as it may come back from any label format, or from someone who typed it."""
-    return "_".join(unicodedata.normalize("NFC", name).casefold().split())

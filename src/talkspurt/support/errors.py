@@ -1,5 +1,8 @@
 """Faults in the input. Callers see only TalkspurtError."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class TalkspurtError(Exception):
     """A fault in the user's input. The message is one line that names the file and the cause."""
@@ -11,3 +14,17 @@ class RefusedError(TalkspurtError):
 
 class FormatError(ValueError):
     """A fault in a label file's content, on its way to the reader that adds the file's name."""
+
+
+@contextmanager
+def keeping_ctrl_c() -> Iterator[None]:
+    """Raise a Ctrl-C as itself if it was wrapped in another error. A compiled module does that while it loads."""
+    try:
+        yield
+    except Exception as error:
+        cause = error.__cause__
+        while cause is not None:
+            if isinstance(cause, KeyboardInterrupt):
+                raise cause from None
+            cause = cause.__cause__
+        raise

@@ -24,7 +24,7 @@ def owners(words: Sequence[Word], spans: Sequence[Doubles]) -> Integers:
     times = np.array([max(start, end - _BEFORE_END) for start, end, _ in words])
     distances = np.stack([_distances(times, own) for own in spans], axis=1)
     costs, changes = distances[0], []
-    for change, distance in zip(map(change_cost, words, words[1:]), distances[1:], strict=True):
+    for change, distance in zip(map(_change_cost, words, words[1:]), distances[1:], strict=True):
         changes.append((costs > costs.min() + change, costs.argmin()))
         costs = np.minimum(costs, costs.min() + change) + distance
     path = [costs.argmin()]
@@ -33,7 +33,7 @@ def owners(words: Sequence[Word], spans: Sequence[Doubles]) -> Integers:
     return np.array(path[::-1])
 
 
-def change_cost(before: Word, after: Word) -> float:
+def _change_cost(before: Word, after: Word) -> float:
     if ends_sentence(before) or after.start - before.end >= _PAUSE:
         return _AFTER_SENTENCE
     return _AFTER_CLAUSE if ends_clause(before) else _ELSEWHERE

@@ -43,9 +43,9 @@ class Cutter:
         self._held = np.concatenate([self._held, block], dtype=np.float32)
         while self._spans:
             start, end = self._spans[0]
-            self._take((start - _PAD) * RATE - self._position)
+            self._take((start - _PAD) * RATE - self._position)  # what comes before it is dropped
             wanted, offset = (end + _PAD) * RATE - self._position, self._position / RATE
-            if min(wanted, len(self._held)) > LONGEST * RATE:
+            if min(wanted, len(self._held)) > LONGEST * RATE:  # a part goes now, and leaves a second at least
                 samples = self._take(_quietest(self._held[: round(min(LONGEST * RATE, wanted - RATE))]))
             elif wanted <= len(self._held) or last:
                 samples = self._take(wanted)
@@ -58,6 +58,7 @@ class Cutter:
         self._take(len(self._held))
 
     def _take(self, count: float) -> Floats:
+        """Remove up to so many of the first samples, and return them."""
         taken, self._held = np.split(self._held, [round(min(max(count, 0), len(self._held)))])
         self._position += len(taken)
         return taken

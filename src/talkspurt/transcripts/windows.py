@@ -44,6 +44,7 @@ class Window:
         shifts = np.array([each.offset for each in self.utterances]) - places
         speech = np.array([(each.start, each.end) for each in self.utterances])
         edges = np.r_[speech[:, 0] - shifts - _EARLY, np.inf]  # a last word may run on through the whole gap
+        # The utterance of each word, which never goes back to an earlier one
         homes = np.maximum.accumulate(owners(words, [np.array([own]) for own in pairwise(edges)]))
         times = np.array([word[:2] for word in words]).reshape(-1, 2) + shifts[homes, None]
         for home in set(homes.tolist()):
@@ -65,6 +66,7 @@ def _fitted(times: Doubles, start: float, end: float) -> Doubles:
     """(words, 2) times that follow each other between `start` and `end`, and that each have some length."""
     shortest = min(_SHORTEST_WORD, (end - start) / len(times))
     times[-1, 1] = end if end - times[-1, 1] < _FADING else times[-1, 1]
+    # With the words' least lengths taken out, the times need only be put in order and inside the speech.
     reserved = (np.arange(times.size) + 1) // 2 * shortest
     free = np.maximum.accumulate(times.ravel() - reserved).clip(start, end - reserved[-1])
     return (free + reserved).reshape(-1, 2)

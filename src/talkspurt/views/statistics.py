@@ -45,7 +45,7 @@ def is_table(path: Path) -> bool:
 def write_table(rows: list[Row], path: StrPath) -> None:
     """As CSV if the suffix says so, and otherwise as JSON, which also lists every gap."""
     text = as_csv(rows) if Path(path).suffix.lower() == ".csv" else json.dumps(rows, indent=2) + "\n"
-    write_atomically(path, text.encode(errors="replace"))
+    write_atomically(path, text.encode())
 
 
 def as_csv(rows: list[Row]) -> str:

@@ -13,7 +13,7 @@ from talkspurt.editing.timeline.cameras import Camera, synchronise
 from talkspurt.editing.timeline.cutting import Footage, FrameGrid
 from talkspurt.editing.timeline.media import describe
 from talkspurt.editing.timeline.model import Clip, Lane, Media, Picture, Sound, Timeline
-from talkspurt.editing.timeline.shots import Angle, choose_angles
+from talkspurt.editing.timeline.shots import NO_CAMERA, Angle, choose_angles
 from talkspurt.recording.labelled import Labelled
 from talkspurt.results.sources import Track
 from talkspurt.support.arrays import Doubles
@@ -50,7 +50,8 @@ def assemble(
 def sound_lane(footage: Footage, sound: Sound, quiet: Doubles | None, grid: FrameGrid) -> Lane:
     """All of a track, in clips that are disabled where it is `quiet`."""
     heard = grid.touching(complement(np.empty((0, 2)) if quiet is None else quiet))
-    return Lane(footage.name, footage.clips(grid, 1 + heard, enabled=heard), sound)
+    takes = np.where(heard, 2, 1)  # neither is 0, which would leave a gap
+    return Lane(footage.name, footage.clips(grid, takes, enabled=heard), sound)
 
 
 def picture_lanes(
@@ -69,7 +70,8 @@ def picture_lanes(
     angles = [Angle(own, each.recorded(grid)) for each, own in zip(filmed, talkers, strict=True)]
     chosen = choose_angles(speech, angles, grid, min_shot)
     shots = [clip for number, each in enumerate(filmed) for clip in each.clips(grid, chosen == number)]
-    spares = [Lane(f"camera {each.name}", each.clips(grid, 1 + chosen, enabled=False)) for each in filmed]
+    takes = chosen - NO_CAMERA
+    spares = [Lane(f"camera {each.name}", each.clips(grid, takes, enabled=False)) for each in filmed]
     return [*(spares if len(spares) > 1 else []), Lane("shots", _without_flashes(shots, grid.rate))]
 
 

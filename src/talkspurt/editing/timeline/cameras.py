@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
-from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
 from talkspurt.audio.downmix import Downmix
@@ -22,11 +21,11 @@ from talkspurt.recording.labelled import Labelled
 from talkspurt.recording.placed import in_mono
 from talkspurt.recording.spool import Aligned, Spool
 from talkspurt.results.alignment import Alignment
-from talkspurt.results.formats.fields import plain
-from talkspurt.results.formats.nist import field
 from talkspurt.results.result import Result
 from talkspurt.support.arrays import Floats
 from talkspurt.support.errors import TalkspurtError
+from talkspurt.support.names import loosely
+from talkspurt.support.temporary import temporary_file
 
 _IN_MEMORY = 8 << 20  # bytes of one sound's frames; more go to a temporary file
 _OVERLAP = 60  # seconds between the searches for a camera's start, so that drift carries none out of both
@@ -50,14 +49,14 @@ class Camera(NamedTuple):
 
     def meant(self, known: Sequence[str]) -> list[str]:
         """Those of the `known` names that its own stand for, in whichever letter case they were typed."""
-        spellings = {_spelling(name): name for name in reversed(known)}
+        spellings = {loosely(name): name for name in reversed(known)}
         for name in self.names:
-            if _spelling(name) not in spellings:
+            if loosely(name) not in spellings:
                 raise TalkspurtError(
                     f"{self.source.name}: is given as the camera of {name!r}, but no speaker or track has that name; "
                     f"choose from {', '.join(dict.fromkeys(known))}"
                 )
-        return [name if name in known else spellings[_spelling(name)] for name in self.names]
+        return [name if name in known else spellings[loosely(name)] for name in self.names]
 
     def talkers(self, result: Result) -> set[str]:
         """The speakers that it is on. The name of a track stands for those who are nearest to it."""
@@ -128,8 +127,4 @@ def _sounds(source: Source) -> Iterator[Iterable[Floats]]:
 
 
 def _analysed(blocks: Iterable[Floats], cleanup: ExitStack) -> Frames:
-    return Spool(analyse(blocks, 1), 1, cleanup.enter_context(SpooledTemporaryFile(_IN_MEMORY)))
-
-
-def _spelling(name: str) -> str:
-    return field(plain(name)).casefold()
+    return Spool(analyse(blocks, 1), 1, cleanup.enter_context(temporary_file(_IN_MEMORY)))

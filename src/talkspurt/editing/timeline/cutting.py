@@ -30,11 +30,14 @@ class FrameGrid:
     def of(cls, plan: Plan, duration: float, rate: Fraction, first: Alignment) -> "FrameGrid":
         """The kept spans move by up to half a frame, so that they start on frames of the `first` track."""
         fps, kept = float(rate), plan.kept.clip(0, duration)
+        # Where the spans meet in the edit, in frames. Places are rounded, not lengths, so no error adds up.
         places = np.cumsum(np.r_[0, np.diff(kept).ravel()]) * fps
         edges = np.rint(places).astype(int)
         starts = kept[:, 0] + (edges - places)[:-1] / fps
+        # Each span then starts on the nearest frame of the first track.
         own = first.track_time(starts) * fps
         starts += (np.rint(own) - own) / fps
+        # For each frame of the timeline: its span, and its number in that.
         span = np.repeat(np.arange(len(kept)), np.diff(edges))
         within = np.arange(edges[-1]) - edges[span]
         return cls(rate, starts[span] + within / fps, within == 0)
@@ -84,7 +87,7 @@ def unstretched(lane: Lane, rate: Fraction) -> Iterator[Clip]:
     """
     for clip in lane.clips:
         first, drift = clip.source * rate, clip.speed - 1
-        slips = []
+        slips = []  # the clip's frames at which the drift passes half a frame of the file
         if drift:
             low, high = sorted((first, first + drift * clip.frames))
             halves = np.arange(math.ceil(low + _GRACE - 0.5), math.floor(high - _GRACE - 0.5) + 1) + 0.5

@@ -30,6 +30,7 @@ class Format(NamedTuple):
     suffix: str
     module: str
     linked: bool = False
+    holds_text: bool = True
 
     @property
     def read(self) -> Reader:
@@ -50,14 +51,14 @@ FORMATS = {
     for each in (
         Format("json", ".json", "document", linked=True),
         Format("csv", ".csv", "table"),
-        Format("rttm", ".rttm", "nist"),
+        Format("rttm", ".rttm", "nist", holds_text=False),
         Format("audacity", ".txt", "audacity"),
         Format("textgrid", ".TextGrid", "praat"),
         Format("eaf", ".eaf", "elan", linked=True),
         Format("vtt", ".vtt", "subtitles"),
         Format("srt", ".srt", "subtitles"),
         Format("text", ".txt", "readable"),
-        Format("kaldi", ".segments", "toolkits"),
+        Format("kaldi", ".segments", "toolkits", holds_text=False),
         Format("nemo", ".jsonl", "toolkits", linked=True),
     )
 }
@@ -80,6 +81,14 @@ def choose(path: StrPath, format: str | None) -> Format:
     raise TalkspurtError(f"{path}: the suffix names no label format; use one of {suffixes}")
 
 
+def for_transcript(path: StrPath, format: str | None) -> Format:
+    """As `choose`, but refuses a format that would lose the words."""
+    if not (chosen := choose(path, format)).holds_text:
+        others = ", ".join(name for name, each in FORMATS.items() if each.holds_text)
+        raise TalkspurtError(f"the format {chosen.name} holds no text; for a transcript, choose from {others}")
+    return chosen
+
+
 def check_ends(labels: "Labels", what: str) -> None:
     """Refuse labels that run to the end of their audio, as Kaldi's and NeMo's can, where no audio says when that is."""
     if labels.duration == math.inf:
@@ -100,7 +109,7 @@ def label_file(folder: StrPath, name: str) -> Path:
         each for known in SUFFIXES.values() for each in (known.suffix, known.suffix.lower(), known.suffix.upper())
     }
     paths = (Path(folder, name + suffix) for suffix in sorted(spellings))
-    found = {path.stat().st_ino: path for path in paths if path.is_file()}
+    found = {path.stat().st_ino: path for path in paths if os.path.isfile(path)}
     if len(found) != 1:
         names = " and ".join(path.name for path in found.values()) or "none"
         raise TalkspurtError(
@@ -142,8 +151,9 @@ def read_recordings(
     try:
         text = content.decode(json.detect_encoding(content))  # UTF-8, 16 or 32, with or without a byte-order mark
         found = reader(text.replace("\r\n", "\n").replace("\r", "\n"), Path(path), choice)
-        choice.conclude(path)
-        return [each if isinstance(each, Result) else Result(each) for each in found]
+        results = [each if isinstance(each, Result) else Result(each) for each in found]
+        choice.conclude(path, [each.labels for each in results])
+        return results
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise TalkspurtError(f"{path}: line {line}: is not Unicode text; save the file as UTF-8") from error

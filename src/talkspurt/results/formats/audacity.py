@@ -1,6 +1,5 @@
 """Audacity's label tracks: start, end and label, separated by tabs."""
 
-import html
 from pathlib import Path
 
 from talkspurt.labels.segments import Labels
@@ -29,7 +28,8 @@ def read_audacity(text: str, path: Path, choice: Choice) -> list[Labels]:
                     raise FormatError("expected a start, an end and a label, separated by tabs")
                 start, end, label = fields.seconds(words[0]), fields.seconds(words[1]), "".join(words[2:])
                 if tag := captions.VOICE.match(label):
-                    voiced.append(fields.entry(start, end, *captions.voiced(html.unescape(tag[1]), label[tag.end() :])))
+                    meaning = captions.voiced(captions.unescaped(tag[1]), label[tag.end() :])
+                    voiced.append(fields.entry(start, end, *meaning))
                 elif start != end:  # a point is a bookmark, and its words say nothing about the others
                     plain.append(fields.entry(start, end, "", label))
     entries = choice.speech(voiced + captions.attributed(plain, choice), {each[2] for each in voiced})

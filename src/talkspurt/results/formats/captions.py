@@ -16,12 +16,18 @@ from talkspurt.results.formats.fields import Entry
 
 Meaning = tuple[str, str]  # a speaker, and a text that may be empty
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)? ([^<>]*)>")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 _NAMED = re.compile(r"\[?([^:\n\[\]]{1,60})\]?:(?:\s+(.*))?", re.DOTALL)
 _NAMED_SHARE = 0.6  # of a transcript's labels start with a name; films name a speaker only now and then
 
 
 def voice(speaker: str) -> str:
     return f"<v {html.escape(speaker, quote=False)}>"
+
+
+def unescaped(text: str) -> str:
+    """Only whole entities count. `html.unescape` alone would also change "R&D&copy", and fails on a huge number."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def plain_labels(entries: Sequence[Entry]) -> list[str]:

@@ -1,6 +1,7 @@
 """Which parts of a label file are read, and telling the user so."""
 
 import logging
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from talkspurt.results.formats import fields, wording
 from talkspurt.results.formats.fields import Entry
 from talkspurt.support.errors import FormatError
 from talkspurt.support.files import StrPath
+from talkspurt.support.names import loosely
 
 NOT_SPEECH = "not speech"
 _MOST_LISTED = 40  # names in a message
@@ -51,7 +53,7 @@ class Choice:
         """The labels of a file that names its recordings. An empty one stands for a silent recording."""
         return [fields.labels(self.speech(own, speakers), name) for name, own in (entries or {path.stem: []}).items()]
 
-    def conclude(self, path: StrPath) -> None:
+    def conclude(self, path: StrPath, recordings: Iterable[Labels]) -> None:
         """Refuse names that the file does not have, and say what was read."""
         kind = "tier" if self.tiered else "label"
         unknown = [name for name in self.wanted or () if name not in self._offered]
@@ -69,6 +71,14 @@ class Choice:
             _log.info(f"{path}: {said}")
         for remark in self.remarks:
             _log.info(f"{path}: {remark}")
+        if alike := dict.fromkeys(name for labels in recordings for name in _alike(labels.speakers)):
+            _log.warning(f"{path}: {listed(alike)} are read as different speakers; if they are one, spell them alike")
+
+
+def _alike(names: Sequence[str]) -> list[str]:
+    """Those that differ from another only in letter case or spaces, as after a slip in correcting."""
+    uses = Counter(map(loosely, names))
+    return [name for name in names if uses[loosely(name)] > 1]
 
 
 def listed(names: Iterable[str]) -> str:

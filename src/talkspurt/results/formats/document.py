@@ -18,6 +18,7 @@ from talkspurt.results.formats.links import way_to
 from talkspurt.results.result import Result
 from talkspurt.results.sources import Fingerprint, Sources, Track
 from talkspurt.support.errors import FormatError, TalkspurtError
+from talkspurt.support.names import UNDECODED
 
 VERSION = 2  # which only adds fields to version 1
 _encode = json.JSONEncoder(ensure_ascii=False, default=float).encode
@@ -42,7 +43,7 @@ def write_json(result: Result, folder: Path) -> str:
         "lines": [line._asdict() | {"words": [word._asdict() for word in line.words]} for line in labels.lines],
     }
     text = "{\n" + ",\n".join(f'  "{key}": {_laid_out(key, value)}' for key, value in document.items()) + "\n}\n"
-    return fields.UNDECODED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return UNDECODED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _track_fields(track: Track, folder: Path) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from talkspurt.results.result import Result
 from talkspurt.results.sources import Track
 from talkspurt.support.errors import FormatError
 from talkspurt.support.files import StrPath
+from talkspurt.support.names import writable
 
 _DOCUMENT = {
     "AUTHOR": "talkspurt",
@@ -66,9 +67,9 @@ def _links(tracks: tuple[Track, ...], folder: Path) -> Iterator[Element]:
             kind = "audio/x-wav" if file.lower().endswith(".wav") else mimetypes.guess_type(file)[0] or "audio/*"
             place, way = Path(os.path.abspath(file)).as_posix(), way_to(os.path.abspath(file), folder)
             url = "file:" + place if place.startswith("//") else "file:///" + place.lstrip("/")
-            link = Element("MEDIA_DESCRIPTOR", MEDIA_URL=fields.writable(url), MIME_TYPE=kind)
+            link = Element("MEDIA_DESCRIPTOR", MEDIA_URL=writable(url), MIME_TYPE=kind)
             relative = url if os.path.isabs(way) else way if way.startswith("../") else "./" + way
-            link.set("RELATIVE_MEDIA_URL", fields.writable(relative))
+            link.set("RELATIVE_MEDIA_URL", writable(relative))
             if offset:
                 link.set("TIME_ORIGIN", str(round(-1000 * offset)))
             yield link

@@ -11,13 +11,12 @@ import numpy as np
 
 from talkspurt.labels.segments import SPEECH, Labels, Line, Segment
 from talkspurt.support.errors import FormatError
+from talkspurt.support.names import writable
 
 Entry = tuple[float, float, str, str]  # a row, cue or interval: start, end, speaker, and text that may be empty
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"(\d{1,3}(?:(?:,\d{3})+(?=\.)|(?:\.\d{3})+(?=,)|(?:[\xa0\u202f]\d{3})+))([.,]\d+)?")  # 1,234.5
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
-UNDECODED = re.compile("[\ud800-\udfff]")  # stands for a byte of a file name that is not UTF-8
 _LATEST = 1e11  # seconds; room for times that count from 1970
 
 
@@ -75,14 +74,6 @@ def text_of(item: dict[str, Any], *keys: str) -> str:
                 raise FormatError(f"{key} must be text")
             return str(value)
     return ""
-
-
-def writable(text: str) -> str:
-    """Text that any file can hold: no control characters but tabs and line breaks, and %E9 for a stray byte."""
-    if text.isprintable():
-        return text
-    text = _CONTROL.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n"))
-    return UNDECODED.sub(lambda match: f"%{ord(match[0]) & 0xFF:02X}", text)
 
 
 @lru_cache(256)

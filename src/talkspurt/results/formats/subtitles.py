@@ -22,7 +22,6 @@ _STYLING = re.compile(  # tags that players know, karaoke times, and positions s
     rf"</?(?:[ibusc](?:\.[^\s<>]*)?|(?:v|font|span|lang|ruby|rt)(?:[ .][^<>]*)?)>|<{_STAMP}>|\{{\\[^{{}}]*\}}", re.I
 )
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
-_ENTITY = re.compile(r"&#?\w{1,32};")
 _SRT_MARKUP = re.compile(r"[<>{]|&(?=#|[A-Za-z])")  # SRT has no escapes of its own, so only what players would act on
 _VTT_MARKUP = re.compile(r"[<>&]|\{(?=\\)")
 _ENDS_CUE = re.compile(r"\n(?=[^\S\n]*(?:\n|\d+:\d))")  # a line break before a blank line, or before a time
@@ -108,7 +107,7 @@ def _voices(body: str, srt: bool) -> list[captions.Meaning]:
     before, *parts = captions.VOICE.split(body)
     said: dict[str, list[str]] = {SPEECH: [_unmarked(before)]} if _unmarked(before).strip("- ") or not parts else {}
     for name, words in zip(parts[::2], parts[1::2], strict=True):
-        speaker, text = fields.plain(html.unescape(name)) or SPEECH, _unmarked(words)
+        speaker, text = fields.plain(captions.unescaped(name)) or SPEECH, _unmarked(words)
         if srt:
             text = captions.voiced(speaker, text)[1]
         elif words.strip().removesuffix("</v>") == name:
@@ -120,7 +119,7 @@ def _voices(body: str, srt: bool) -> list[captions.Meaning]:
 @lru_cache(256)
 def _unmarked(body: str) -> str:
     text = _STYLING.sub("", _BREAK.sub("\n", body))
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).strip()
+    return captions.unescaped(text).strip()
 
 
 def _read_cues(text: str) -> Iterator[Entry]:

@@ -16,6 +16,7 @@ from talkspurt.results.formats.choice import Choice
 from talkspurt.results.formats.fields import Entry
 from talkspurt.results.formats.links import by_stem
 from talkspurt.support.errors import FormatError
+from talkspurt.support.names import writable
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")  # a spreadsheet would run it; a leading apostrophe keeps it text
 _HEADINGS = {  # what other tools and people call each column, the likeliest first
@@ -40,14 +41,15 @@ class _Column(NamedTuple):
 
 
 def as_text(name: str) -> str:
-    """A cell that a spreadsheet will not run."""
-    return "'" + name if _FORMULA.match(name) else name
+    """A cell that stays one cell, and that a spreadsheet will not run."""
+    text = writable(name)
+    return "'" + text if _FORMULA.match(text) else text
 
 
 def write_csv(labels: Labels) -> str:
     """If a speaker's name would be taken for a sound, such as "music", a column `label` says that it is speech."""
     entries = fields.with_text(labels)
-    names = {name: as_text(fields.writable(name)) for name in {each[2] for each in entries}}
+    names = {name: as_text(name) for name in {each[2] for each in entries}}
     columns = {
         "start": [f"{each[0]:.3f}" for each in entries],
         "end": [f"{each[1]:.3f}" for each in entries],

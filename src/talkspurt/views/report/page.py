@@ -5,13 +5,13 @@ from base64 import b64encode
 from dataclasses import replace
 from html import escape
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import IO
 
 from talkspurt.recording.labelled import Labelled
 from talkspurt.recording.reference import Reference
 from talkspurt.results.result import Result
 from talkspurt.support.files import replacing, writing
+from talkspurt.support.temporary import TEMPORARY, temporary_file
 from talkspurt.views.overview import envelopes
 from talkspurt.views.report.data import page_data
 from talkspurt.views.report.sound import mixing
@@ -22,6 +22,7 @@ _ASSETS = Path(__file__).parent
 _SCRIPTS = ("text", "spans", "view", "player", "steps", "canvas", "lanes", "details", "pointer", "transcript", "search",
             "summary", "controls", "start")  # fmt: skip
 _CHUNK = 3 << 18  # bytes of sound in one element
+_IN_MEMORY = 4 << 20  # bytes of sound, which last for 20 minutes; more go to a temporary file
 
 
 def write_page(labelled: Labelled, output: Path, reference: Reference | None, *, sound: bool, name: str = "") -> Result:
@@ -29,9 +30,9 @@ def write_page(labelled: Labelled, output: Path, reference: Reference | None, *,
     labelled = labelled.named(name) if name else labelled
     colours(labelled.result.labels)  # refuses too many speakers before the work
     reference = reference.on(labelled) if reference else None
-    with writing(output), TemporaryFile() as packed:
+    with temporary_file(_IN_MEMORY) as packed:
         if sound:
-            with mixing(labelled.result, packed) as mix:
+            with writing(TEMPORARY), mixing(labelled.result, packed) as mix:
                 peaks = envelopes(labelled.tracks, mix)
         else:
             peaks = envelopes(labelled.tracks)

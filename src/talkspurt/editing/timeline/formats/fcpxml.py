@@ -9,9 +9,10 @@ from fractions import Fraction
 from xml.etree.ElementTree import Element
 
 from talkspurt.editing.timeline.cutting import unstretched
-from talkspurt.editing.timeline.formats.text import add, document, label, url
+from talkspurt.editing.timeline.formats.text import add, document, url
 from talkspurt.editing.timeline.model import Clip, Lane, Media, Timeline
 from talkspurt.editing.timeline.rates import whole_frames
+from talkspurt.results.formats.fields import one_line
 
 _CONFORMED = ("23.98", "24", "25", "29.97", "30", "47.95", "48", "50", "59.94", "60")  # the rates that the DTD names
 
@@ -21,7 +22,7 @@ def write(timeline: Timeline) -> bytes:
     resources = add(root, "resources")
     screen = _format(resources, *timeline.size, timeline.rate)
     assets = {media: _asset(resources, media) for media in timeline.media}
-    name, length = label(timeline.name), _time(timeline.frames / timeline.rate)
+    name, length = one_line(timeline.name), _time(timeline.frames / timeline.rate)
     project = add(add(add(root, "library"), "event", {"name": name}), "project", {"name": name})
     sequence = add(project, "sequence", {"format": screen, "duration": length, "tcStart": "0s", "tcFormat": "NDF"})
     sequence.attrib |= {"audioLayout": "stereo", "audioRate": "48k"}
@@ -47,10 +48,10 @@ def _asset(resources: Element, media: Media) -> Element:
     unit = picture.rate if picture else Fraction(media.sample_rate)
     attributes: dict[str, object] = {
         "id": f"r{len(resources) + 1}",
-        "name": label(media.name),
+        "name": one_line(media.name),
         "src": url(media),
         "start": _time(media.start),
-        "duration": _time(-whole_frames(-media.duration, unit) / unit),
+        "duration": _time(-whole_frames(-media.duration, unit) / unit),  # rounded up
         "hasVideo": 1 if picture else None,
         "format": form,
         "hasAudio": 1,
@@ -63,7 +64,7 @@ def _asset(resources: Element, media: Media) -> Element:
 
 def _clip(gap: Element, lane: int, clip: Clip, rate: Fraction) -> Element:
     place = {"lane": lane, "offset": _time(clip.start / rate), "duration": _time(clip.frames / rate)}
-    return add(gap, "clip", {"name": label(clip.name), **place, "enabled": int(clip.enabled)})
+    return add(gap, "clip", {"name": one_line(clip.name), **place, "enabled": int(clip.enabled)})
 
 
 def _picture(element: Element, clip: Clip, asset: Element, rate: Fraction) -> None:
@@ -86,7 +87,7 @@ def _sound(element: Element, clip: Clip, asset: Element, lane: Lane, timeline: T
         volume = add(add(element, "adjust-volume", {"amount": "0dB"}), "param", {"name": "amount"})
         for tag in ("fadeIn", "fadeOut"):
             add(volume, tag, {"type": "linear", "duration": _time(fade)})
-    role = "dialogue." + re.sub(r"[.?]", "_", label(lane.name))  # a role's name may hold neither
+    role = "dialogue." + re.sub(r"[.?]", "_", one_line(lane.name))  # a role's name may hold neither
     channels = {"srcID": lane.sound.stream, "srcCh": ", ".join(map(str, lane.sound.channels))}
     add(element, "audio", {**_all_of(asset), **channels, "role": role})
 

@@ -5,9 +5,10 @@ from types import ModuleType
 from typing import Any
 
 from talkspurt.editing.timeline.cutting import unstretched
-from talkspurt.editing.timeline.formats.text import label, url
+from talkspurt.editing.timeline.formats.text import url
 from talkspurt.editing.timeline.model import Lane, Media, Timeline
 from talkspurt.editing.timeline.rates import whole_frames
+from talkspurt.results.formats.fields import one_line
 from talkspurt.support.extras import needing
 from talkspurt.support.names import made_unique
 
@@ -20,10 +21,10 @@ def library() -> ModuleType:
 
 def write(timeline: Timeline) -> bytes:
     otio, media = library(), timeline.media
-    names = dict(zip(media, made_unique(label(each.name) for each in media), strict=True))
+    names = dict(zip(media, made_unique(one_line(each.name) for each in media), strict=True))
     tracks = [_track(lane, names, timeline.rate) for lane in (*timeline.pictures, *timeline.sounds)]
     start = otio.opentime.RationalTime(0, float(timeline.rate))
-    whole = otio.schema.Timeline(label(timeline.name), tracks, global_start_time=start)
+    whole = otio.schema.Timeline(one_line(timeline.name), tracks, global_start_time=start)
     return str(otio.core.serialize_json_to_string(whole, indent=1)).encode()
 
 
@@ -41,12 +42,12 @@ def _track(lane: Lane, names: dict[Media, str], rate: Fraction) -> Any:
         media, zero = clip.media, clip.media.start * rate
         reference = schema.ExternalReference(url(media), _range(zero, whole_frames(media.duration, rate), rate))
         reference.name = names[media]
-        item = schema.Clip(label(clip.name), reference, _range(zero + round(clip.source * rate), clip.frames, rate))
+        item = schema.Clip(one_line(clip.name), reference, _range(zero + round(clip.source * rate), clip.frames, rate))
         item.enabled, position = clip.enabled, clip.end
         item.metadata.update(of_clip)
         items.append(item)
     kind = schema.TrackKind.Audio if lane.sound else schema.TrackKind.Video
-    return schema.Track(label(lane.name), items, kind=kind, metadata=of_track)
+    return schema.Track(one_line(lane.name), items, kind=kind, metadata=of_track)
 
 
 def _range(start: Fraction | int, frames: int, rate: Fraction) -> Any:

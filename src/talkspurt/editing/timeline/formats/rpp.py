@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from talkspurt.editing.timeline.formats.text import label
 from talkspurt.editing.timeline.model import Clip, Lane, Media, Sound, Timeline
 from talkspurt.editing.timeline.rates import timebase
+from talkspurt.results.formats.fields import one_line
 from talkspurt.support.errors import TalkspurtError
 
 _QUOTES = "\"'`"  # a word may stand between any one of these, and there is no escape
@@ -74,7 +74,7 @@ def _chunk(head: str, lines: Iterable[str]) -> list[str]:
 
 def _name(name: str) -> str:
     """A name that has all three quotes loses one, as it does in Reaper."""
-    text = label(name)
+    text = one_line(name)
     return _quoted(text.replace("`", "'") if all(quote in text for quote in _QUOTES) else text)
 
 

@@ -1,16 +1,10 @@
-"""Names, paths and XML, as the formats share them."""
+"""Paths and XML, as the formats share them."""
 
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from talkspurt.editing.timeline.model import Media
-from talkspurt.results.formats.fields import one_line
-
-
-def label(name: str) -> str:
-    """A name as an editor can show it: on one line, and without the bytes of a file name that is not UTF-8."""
-    return one_line(name.encode(errors="replace").decode())
 
 
 def url(media: Media) -> str:

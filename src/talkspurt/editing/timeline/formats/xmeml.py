@@ -5,12 +5,14 @@ file's start, in frames of the sequence, whatever the file's own rate.
 """
 
 from fractions import Fraction
+from itertools import count, islice
 from xml.etree.ElementTree import Element
 
 from talkspurt.editing.timeline.cutting import unstretched
-from talkspurt.editing.timeline.formats.text import add, document, label, url
+from talkspurt.editing.timeline.formats.text import add, document, url
 from talkspurt.editing.timeline.model import Clip, Lane, Media, Timeline
 from talkspurt.editing.timeline.rates import timebase, timecode_text, whole_frames
+from talkspurt.results.formats.fields import one_line
 
 _SAMPLE_RATE = 48_000  # hertz, of the sequence
 
@@ -18,7 +20,7 @@ _SAMPLE_RATE = 48_000  # hertz, of the sequence
 def write(timeline: Timeline) -> bytes:
     root = Element("xmeml", version="4")
     attributes: dict[str, object] = {"id": "sequence-1", "explodedTracks": "true"}
-    sequence = add(root, "sequence", attributes, name=label(timeline.name), duration=timeline.frames)
+    sequence = add(root, "sequence", attributes, name=one_line(timeline.name), duration=timeline.frames)
     _rate(sequence, timeline.rate)
     _timecode(sequence, 0, timeline.rate)
     media, writer = add(sequence, "media"), _Tracks(timeline)
@@ -37,12 +39,12 @@ class _Tracks:
 
     def __init__(self, timeline: Timeline) -> None:
         self._rate, self._files, self._items = timeline.rate, dict[Media, str](), 0
-        self._stereo = {
+        self._stereo = {  # the files of which a lane plays more than one channel
             clip.media for lane in timeline.sounds if lane.sound and lane.sound.rows[1:] for clip in lane.clips[:1]
         }
 
     def add_picture(self, video: Element, lane: Lane) -> None:
-        track = add(video, "track", {"MZ.TrackName": label(lane.name)}, name=label(lane.name))
+        track = add(video, "track", {"MZ.TrackName": one_line(lane.name)}, name=one_line(lane.name))
         for clip in unstretched(lane, self._rate):
             self._item(track, clip)
 
@@ -53,12 +55,12 @@ class _Tracks:
         channels = []
         for number, row in enumerate(rows):
             attributes: dict[str, object] = {
-                "MZ.TrackName": label(lane.name),
+                "MZ.TrackName": one_line(lane.name),
                 "premiereTrackType": "Stereo",  # Premiere's standard track, which takes mono too
                 "currentExplodedTrackIndex": number if kind == "stereo" else 0,
                 "totalExplodedTrackCount": 2 if kind == "stereo" else 1,
             }
-            track = add(audio, "track", attributes, name=label(lane.name))
+            track = add(audio, "track", attributes, name=one_line(lane.name))
             channels.append([self._item(track, clip) for clip in clips])
             for item in channels[-1]:
                 item.set("premiereChannelType", kind)
@@ -73,7 +75,7 @@ class _Tracks:
             track,
             "clipitem",
             {"id": f"clipitem-{self._items}"},
-            name=label(clip.name),
+            name=one_line(clip.name),
             enabled=_truth(clip.enabled),
             duration=whole_frames(clip.media.duration, self._rate),
             start=clip.start,
@@ -90,19 +92,20 @@ class _Tracks:
 
     def _describe(self, item: Element, media: Media) -> None:
         rate = media.picture.rate if media.picture else self._rate
-        about = {"name": label(media.name), "pathurl": url(media), "duration": whole_frames(media.duration, rate)}
+        about = {"name": one_line(media.name), "pathurl": url(media), "duration": whole_frames(media.duration, rate)}
         file = add(item, "file", {"id": self._files[media]}, **about)
         _rate(file, rate)
         _timecode(file, int(media.start * rate), rate, media)
         streams = add(file, "media")
         if media.picture:
             _picture(add(streams, "video"), media.picture.width, media.picture.height, rate)
-        row = 1
-        for count in media.streams if media in self._stereo else [1] * sum(media.streams):
-            audio = add(streams, "audio", channelcount=count)
+        # A file whose channels are tracks of their own is described as so many mono streams.
+        rows = count(1)
+        for channels in media.streams if media in self._stereo else [1] * sum(media.streams):
+            audio = add(streams, "audio", channelcount=channels)
             add(audio, "samplecharacteristics", depth=16, samplerate=media.sample_rate)
-            for channel in range(row, row := row + count):
-                add(audio, "audiochannel", sourcechannel=channel)
+            for row in islice(rows, channels):
+                add(audio, "audiochannel", sourcechannel=row)
 
 
 def _link(channels: list[list[Element]], tracks_before: int) -> None:
