@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests import material
+from tests.recogniser import StandIn
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -53,3 +54,12 @@ def here(tmp_path, monkeypatch):
     """An empty folder, as the current one."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def whisper(monkeypatch):
+    """The stand-in that `transcribe` then uses."""
+    stand_in = StandIn()
+    monkeypatch.setattr("talkspurt.jobs.transcribe.checked_name", str)
+    monkeypatch.setattr("talkspurt.jobs.transcribe.load_whisper", lambda *_: stand_in)
+    return stand_in

@@ -1,15 +1,11 @@
-"""Projects from real files, read back by other libraries and rendered by melt."""
+"""`timeline` on a filmed conversation: in sync, following the talker, and rendered by melt."""
 
 import io
 import os
 import re
 import shutil
 import subprocess
-from fractions import Fraction
-from pathlib import Path
 from types import SimpleNamespace
-from typing import NamedTuple
-from urllib.parse import unquote, urlparse
 from xml.etree import ElementTree
 
 import av
@@ -28,30 +24,7 @@ from talkspurt.recording.frames import analyse
 from talkspurt.recording.spool import Aligned, Spool
 from tests import material
 from tests.material import RATE
-
-NTSC = Fraction(30000, 1001)
-SUFFIXES = [".otio", ".xml", ".fcpxml", ".rpp"]
-TURNS = Activity([Segment(0.5, 3, "ana"), Segment(4, 7.5, "ben")], ("ana", "ben"), 8)
-
-
-def film(path, sound, *, rate=NTSC, number=0, picture_start=0, options=None):
-    """A video. The four quarters of each frame show the camera's `number` and three digits of the frame's."""
-    with av.open(str(path), "w") as file:
-        file.metadata.update(options or {})
-        video = file.add_stream("ffv1" if path.suffix == ".mkv" else "mjpeg", rate, width=32, height=32)
-        video.pix_fmt, packets = "yuv420p" if path.suffix == ".mkv" else "yuvj420p", []
-        audio = None if sound is None else file.add_stream("pcm_s16le", RATE, layout="mono")
-        for count in range(int((len(sound) / RATE - picture_start if audio else 1) * rate)):
-            digits = np.reshape([number, count // 100, count // 10 % 10, count % 10], (2, 2))
-            frame = av.VideoFrame.from_ndarray(np.kron(digits * 25 + 15, np.ones((16, 16))).astype(np.uint8), "gray")
-            frame.pts, frame.time_base = count + int(picture_start * rate), 1 / Fraction(rate)
-            packets += video.encode(frame)
-        for first in range(0, len(sound) if audio else 0, 800):
-            frame = av.AudioFrame.from_ndarray(np.float32(sound[None, first : first + 800]), "flt", "mono")
-            frame.sample_rate, frame.pts = RATE, first
-            packets += audio.encode(frame)
-        file.mux(sorted(packets + video.encode(None), key=lambda packet: packet.dts * packet.time_base))
-    return path
+from tests.projects import NTSC, SUFFIXES, at, film, read_back
 
 
 @pytest.fixture(scope="module")
@@ -81,99 +54,6 @@ def show(tmp_path_factory):
     )
 
 
-@pytest.fixture
-def pair(tmp_path):
-    """Two tracks of noise, which only TURNS can tell apart."""
-    for seed, name in enumerate(("ana.wav", "ben.wav")):
-        soundfile.write(tmp_path / name, noise(seed), RATE)
-    return [tmp_path / "ana.wav", tmp_path / "ben.wav"]
-
-
-def noise(seed, channels=()):
-    return np.random.default_rng(seed).uniform(-0.1, 0.1, (8 * RATE, *channels)).astype(np.float32)
-
-
-class Item(NamedTuple):
-    """A clip as it is read back. Times are seconds, and `source` counts from the file's start at `zero`."""
-
-    name: str
-    file: Path
-    start: float
-    end: float
-    source: float
-    enabled: bool
-    channels: list
-    zero: float = 0
-
-
-def path_of(url):
-    assert re.fullmatch(r"file://[!-~]+", url)
-    return Path(unquote(urlparse(url).path, errors="surrogateescape"))
-
-
-def read_back(path):
-    """The lanes of pictures from the bottom up, and the lanes of sound."""
-    return {".rpp": read_rpp, ".fcpxml": read_fcpxml}.get(path.suffix, read_otio)(path)
-
-
-def read_otio(path):
-    def item(clip):
-        place, zero = clip.range_in_parent(), clip.media_reference.available_range.start_time
-        assert clip.media_reference.available_range.extended_by(clip.source_range).duration.almost_equal(
-            clip.media_reference.available_range.duration, 1e-3
-        )
-        if fcp := clip.metadata.get("fcp_xml"):
-            enabled, channels = fcp["enabled"] == "TRUE", [int(fcp.get("sourcetrack", {}).get("trackindex", 0))]
-            channels += [channels[0] + 1] * (fcp.get("@premiereChannelType") == "stereo")
-        else:
-            told = clip.metadata.get("Resolve_OTIO", {}).get("Channels", [])
-            enabled, channels = clip.enabled, [each["Source Channel ID"] + 1 for each in told]
-        times = place.start_time, place.end_time_exclusive(), clip.source_range.start_time - zero
-        file = path_of(clip.media_reference.target_url)
-        return Item(clip.name, file, *(time.to_seconds() for time in times), enabled, channels, zero.to_seconds())
-
-    whole = otio.adapters.read_from_file(str(path))
-    return [
-        [list(map(item, own.find_clips())) for own in kind] for kind in (whole.video_tracks(), whole.audio_tracks())
-    ]
-
-
-def read_fcpxml(path):
-    """By the format's rules, since its adapter takes 30000/1001 for 29 and knows no disabled clips."""
-    root, lanes = ElementTree.parse(path), {}
-    for clip in root.iterfind(".//spine/gap/clip"):
-        asset = root.find(f"resources/asset[@id='{clip[-1].get('ref')}']")
-        offset, start, length = (Fraction(clip.get(key)[:-1]) for key in ("offset", "start", "duration"))
-        zero, whole = (Fraction(asset.get(key)[:-1]) for key in ("start", "duration"))
-        frame = Fraction(root.find("resources/format").get("frameDuration")[:-1])
-        assert zero <= start <= zero + whole - length and offset % frame == length % frame == 0
-        assert clip[-1].get("offset") == clip[-1].get("start") and start.denominator < 2**32
-        earlier = int(clip[-1].get("srcID", 1)) - 1  # the streams of these tests are mono
-        channels = [int(each) + earlier for each in clip[-1].get("srcCh", "0").split(",")]
-        times, enabled = map(float, (offset, offset + length, start - zero)), clip.get("enabled") == "1"
-        item = Item(clip.get("name"), path_of(asset.get("src")), *times, enabled, channels, float(zero))
-        lanes.setdefault(int(clip.get("lane")), []).append(item)
-    return [[lanes[key] for key in sorted(lanes, key=abs) if key * sign > 0] for sign in (1, -1)]
-
-
-def read_rpp(path):
-    def item(chunk):
-        start, length, source, muted, mode = (
-            float(chunk.find(key)[1]) for key in ("POSITION", "LENGTH", "SOFFS", "MUTE", "CHANMODE")
-        )
-        file = Path(chunk.find("SOURCE").find("FILE")[1])
-        channels = [mode - 2] if mode else list(range(1, 1 + (file.suffix == ".wav" and soundfile.info(file).channels)))
-        return Item(chunk.find("NAME")[1], file, start, start + length, source, not muted, channels)
-
-    tracks = rpp.loads(path.read_text("utf-8", "surrogateescape")).findall("TRACK")
-    lanes = [(track.find("VOLPAN")[1], list(map(item, track.findall("ITEM")))) for track in tracks]
-    return [[own for gain, own in lanes[::-1] if gain == "0"], [own for gain, own in lanes if gain == "1"]]
-
-
-def at(lane, time):
-    return next(item for item in lane if item.start <= time < item.end)
-
-
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_everything_is_in_sync_and_follows_the_talker(show, tmp_path, suffix):
     written = talkspurt.timeline(show.result, tmp_path / f"show{suffix}", **show.filmed)
@@ -190,17 +70,6 @@ def test_everything_is_in_sync_and_follows_the_talker(show, tmp_path, suffix):
     for time, who in ((start * 0.4 + end * 0.6, who) for start, end, who in show.speech if end - start > 2):
         assert [lane[0].name for lane in sounds if at(lane, time).enabled] == [who]
         assert at(shots, time).file.name == ("a.mov" if who == "ana" else "b.mov" if time < 17 else "w.mov")
-
-
-def test_the_fcpxml_adapter_finds_every_lane(pair, tmp_path):
-    path = talkspurt.timeline(pair, tmp_path / "a.fcpxml", labels=TURNS, align=False, frame_rate=25, pad=0)
-    lanes = otio.adapters.read_from_file(str(path))[0].audio_tracks()
-    found = [
-        [(each.range_in_parent().start_time.value, each.source_range.start_time.value) for each in lane]
-        for lane in lanes
-    ]
-    assert found == [[(0, 0), (12, 12), (75, 75)], [(0, 0), (100, 100), (188, 188)]]
-    assert [path_of(lane[0].media_reference.target_url) for lane in lanes] == pair
 
 
 def render(project, video):
@@ -263,55 +132,6 @@ def test_melt_shows_and_plays_the_plan(show, tmp_path):
     assert max(errors) < 0.6  # in crosstalk, where each track is on a frame of its own
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
-def test_channels_stereo_music_and_a_time_reference(tmp_path, suffix):
-    soundfile.write(tmp_path / "field.wav", noise(0, [3]), RATE)
-    plain = (tmp_path / "field.wav").read_bytes()
-    bext = b"bext" + (602).to_bytes(4, "little") + bytes(338) + (36000 * RATE + 7).to_bytes(8, "little") + bytes(256)
-    (tmp_path / "field.wav").write_bytes(
-        b"RIFF" + (len(plain) + 602).to_bytes(4, "little") + b"WAVE" + bext + plain[12:]
-    )
-    soundfile.write(tmp_path / "music.wav", noise(1, [2]), 44100)
-    tracks, names = [tmp_path / "field.wav", tmp_path / "music.wav"], ["room", "ben", "ana", "music"]
-    path = talkspurt.timeline(tracks, tmp_path / f"a{suffix}", labels=TURNS, names=names, align=False, pad=0.1)
-
-    pictures, sounds = read_back(path)
-    assert not pictures
-    assert [(lane[0].name, lane[0].channels) for lane in sounds] == list(
-        zip(names, [[1], [2], [3], [1, 2]], strict=True)
-    )
-    heard = [[(round(item.start, 3), round(item.end, 3)) for item in lane if item.enabled] for lane in sounds]
-    assert heard == [[(0, 8)], [(3.9, 7.6)], [(0.4, 3.1)], [(0, 2.9)]]
-    assert all(item.source == pytest.approx(item.start, abs=1e-4) for lane in sounds for item in lane)
-    assert sounds[0][0].zero == pytest.approx(0 if suffix == ".rpp" else 36000, abs=1e-3)
-
-
-@pytest.mark.parametrize("suffix", SUFFIXES)
-def test_videos_as_tracks_with_a_timecode_and_a_late_picture(tmp_path, suffix):
-    ana = film(tmp_path / "ana.mov", noise(0), options={"timecode": "01:00:00;02"})
-    ben = film(tmp_path / "ben.mkv", noise(1), rate=25, picture_start=1)
-    cameras = {"ana": ana, "ben": ben}
-    path = talkspurt.timeline([ana, ben], tmp_path / f"a{suffix}", cameras=cameras, labels=TURNS, align=False)
-    (*_, shots), sounds = read_back(path)
-    assert [item.file for item in shots] == [ana, ben]
-    for item in (*shots, *sounds[0], *sounds[1]):
-        assert item.start - item.source == pytest.approx(int(item.file == ben), abs=0.5 / NTSC)
-        assert item.zero == pytest.approx(107894 / NTSC if item.file == ana and suffix != ".rpp" else 0)
-
-
-@pytest.mark.parametrize("suffix", SUFFIXES)
-def test_the_streams_of_one_file(tmp_path, suffix):
-    file = material.encode(tmp_path / "obs.mkv", noise(0), [(2, noise(1)[: 6 * RATE])], codec="flac")
-    options = {"labels": TURNS, "names": ["ana", "ben"]}
-    if suffix == ".rpp":
-        with pytest.raises(TalkspurtError, match=r"obs\.mkv: has 2 audio streams"):
-            talkspurt.timeline(file, tmp_path / "a.rpp", **options)
-    else:
-        _, sounds = read_back(talkspurt.timeline(file, tmp_path / f"a{suffix}", **options))
-        assert [lane[0].channels for lane in sounds] == [[1], [2]]
-        assert at(sounds[1], 5).enabled and at(sounds[1], 5).source == pytest.approx(3.8, abs=1e-4)
-
-
 def test_reaper_undoes_drift_by_the_playback_rate(show, tmp_path):
     soundfile.write(tmp_path / "ben.wav", soxr.resample(soundfile.read(show.tracks[1])[0], RATE, RATE * 1.0002), RATE)
     path = talkspurt.timeline(
@@ -321,45 +141,6 @@ def test_reaper_undoes_drift_by_the_playback_rate(show, tmp_path):
     )
     rates = [float(track.find("ITEM").find("PLAYRATE")[1]) for track in rpp.loads(path.read_text()).findall("TRACK")]
     assert rates == pytest.approx([1, 1.0002], abs=3e-5)
-
-
-@pytest.mark.parametrize("suffix", SUFFIXES)
-def test_names_and_paths_stay_text(tmp_path, suffix):
-    odd = '"Zoë" <b> &amp; 100%25 #1? it\'s 語'
-    files = [tmp_path / f"{odd}.wav", tmp_path / ("two\nlines.wav" if suffix != ".rpp" else "> `x`.wav")]
-    for seed, file in enumerate(files):
-        soundfile.write(file, noise(seed), RATE)
-    files[1] = files[1].rename(files[1].with_stem(files[1].stem + os.fsdecode(b"\xff") * (suffix != ".rpp")))
-    names = [odd, "a\n>\n<TRACK \x01"]
-    labels = Activity([Segment(1, 2, names[0]), Segment(3, 4, names[1])], tuple(names), 8)
-    path = talkspurt.timeline(files, tmp_path / f"<&'{suffix}", labels=labels, names=names, align=False)
-    assert [(lane[0].name, lane[0].file) for lane in read_back(path)[1]] == [(odd, files[0]), ("a > <TRACK", files[1])]
-
-
-def test_errors_come_before_the_work(pair, tmp_path, monkeypatch):
-    monkeypatch.setattr("talkspurt.jobs.tracks.Planner.planned", None)
-    monkeypatch.chdir(tmp_path)
-    film(Path("mute.mov"), None), film(Path("a.mov"), noise(2)[:RATE]), os.mkfifo("pipe")
-    shutil.copy("ben.wav", "two\nlines.wav"), shutil.copy("a.mov", "a.xml"), os.symlink("ana.wav", "link.otio")
-    for options, message in [
-        ({"cameras": {"ana": "gone.mp4"}}, "gone.mp4: cannot be read"),
-        ({"wide": "mute.mov"}, "mute.mov: has no audio"),
-        ({"cameras": {"ana": "ben.wav"}}, "ben.wav: has no picture"),
-        ({"cameras": {"anna": "a.mov"}}, "a.mov: .* 'anna', .* choose from ana, ben"),
-        ({"cameras": {"ana": "a.mov"}, "names": ["x", "y"]}, "choose from x, y$"),
-        ({"cameras": ["a.mov"]}, "cameras must be a dictionary"),
-        ({"wide": "pipe"}, "pipe: .* cannot take a pipe"),
-        ({"audio": ["-", "ben.wav"]}, "cannot take a pipe"),
-        ({"audio": noise(0, [2]).T, "sample_rate": RATE}, "cannot take an array"),
-        ({"audio": ["ana.wav", "two\nlines.wav"], "output": "a.rpp"}, "line break"),
-        ({"output": "a.edl"}, r"a.edl: .* must end in \.otio, \.xml, \.fcpxml, \.rpp"),
-        ({"output": "link.otio"}, "is an input"),
-        ({"output": "a.xml", "wide": "a.xml"}, "is an input"),
-        ({"output": "no/a.otio"}, "its folder does not exist"),
-        ({"min_shot": -1}, "min_shot must be"),
-    ]:
-        with pytest.raises(TalkspurtError, match=message):
-            talkspurt.timeline(**{"audio": pair, "output": "a.otio", **options})
 
 
 def test_a_camera_that_matches_nothing(show, tmp_path):
@@ -382,13 +163,6 @@ def test_a_camera_that_starts_an_hour_in(show):
     track, camera = (Spool(analyse([own], 1), 1, io.BytesIO()) for own in (sound, sound[:, 2 * RATE :]))
     place = place_on(Aligned([(track, Alignment(3730))], round(3750 / FRAME_STEP)), camera, "")
     assert place.offset == pytest.approx(3732, abs=0.005)
-
-
-def test_labels_of_a_longer_recording(pair, tmp_path):
-    with pytest.raises(TalkspurtError, match=r"ends at 8\.0 s, but a label starts at 60"):
-        talkspurt.timeline(
-            pair, tmp_path / "a.xml", labels=Activity([Segment(60, 61, "ana")], ("ana",), 61), align=False
-        )
 
 
 def test_folders_resume_and_spare_an_edited_project(show, tmp_path):

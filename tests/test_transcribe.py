@@ -11,8 +11,6 @@ import soxr
 
 import talkspurt
 from talkspurt import Activity, TalkspurtError
-from talkspurt.jobs import transcribe as job
-from talkspurt.labels.spans import bridged, true_runs
 from talkspurt.support import progress
 from tests import material
 from tests.material import RATE
@@ -21,31 +19,6 @@ from training import sounds
 TINY = Path(__file__).parent.parent / "build" / "whisper-tiny"
 needs_whisper = pytest.mark.skipif(not (TINY / "model.bin").exists(), reason="no build/whisper-tiny; see .ci/run")
 SENTENCES = "yes the ferry leaves at seven so we should pack tonight i found your blue umbrella behind the piano"
-
-
-class StandIn:
-    """Hears a word in each burst of sound, and French wherever it gets under 5 s."""
-
-    languages = ("en", "fr")
-
-    def __init__(self):
-        self.heard = []
-
-    def chances(self, samples):
-        return {"fr": 0.9, "en": 0.1} if len(samples) < 5 * RATE else {"fr": 0.2, "en": 0.8}
-
-    def words(self, samples, language):
-        self.heard.append((len(samples) / RATE, language))
-        levels = samples[: len(samples) // 160 * 160].reshape(-1, 160).std(axis=1)
-        bursts = bridged(true_runs(levels > 0.1 * levels.max()), 10) / 100
-        return [talkspurt.Word(start, end, " la") for start, end in bursts.tolist()]
-
-
-@pytest.fixture
-def whisper(monkeypatch):
-    monkeypatch.setattr(job, "checked_name", str)
-    monkeypatch.setattr(job, "load_whisper", lambda *_, stand_in=StandIn(): stand_in)  # noqa: B008
-    return job.load_whisper()
 
 
 @pytest.fixture(scope="module")
