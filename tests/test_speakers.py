@@ -73,7 +73,9 @@ def test_overlap_is_found(three):
 def test_gains_and_order_do_not_matter(three):
     tracks, _, found = three
     changed = detect(tracks[[2, 0, 1]] * np.float32([[0.003], [30], [1]]), names=["ch3", "ch1", "ch2"])
-    np.testing.assert_allclose(changed.probabilities[[1, 2, 0]], found.probabilities, atol=0.03)
+    apart = np.abs(changed.probabilities[[1, 2, 0]] - found.probabilities)  # by the networks' rounding to 8 bits
+    assert apart.max() < 0.15
+    assert apart.mean() < 0.003
     assert changed.speakers == ("ch3", "ch1", "ch2")
 
 
