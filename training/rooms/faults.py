@@ -8,7 +8,8 @@ from talkspurt.audio.spectra import RATE
 from talkspurt.speech.mixtures import active_power, span_mask
 from talkspurt.support.arrays import Floats
 from training import processing, sounds
-from training.corpus import Corpus
+from training.corpus import Clip, Corpus
+from training.rooms.outbursts import human_noises
 from training.rooms.setup import Setup
 from training.sounds import gain, log_uniform, pick
 
@@ -31,7 +32,14 @@ def recorded(
         if own is not None and rng.random() < 0.35:
             track = track + _breathing(own, len(track), rng) * (level * gain(rng.uniform(-30, -5)))
         if rng.random() < 0.3:
-            _add_bumps(track, level, corpus, rng)
+            # Beside outbursts, a laugh that reaches one microphone alone would be one of them.
+            kinds = ["impact", "domestic"] if setup.outbursts else ["impact", "domestic", "human"]
+            _add_bumps(track, level, corpus.noises_by_kind[pick(kinds, rng)], rng)
+        if setup.outbursts and own is not None:  # breath is what an outburst is most easily taken for
+            if rng.random() < 0.3 and (breaths := human_noises(corpus, "breath")):
+                _add_bumps(track, level * gain(-14), breaths, rng)
+            if rng.random() < 0.4:
+                track = track + _wind(own, len(track), rng) * (level * gain(rng.uniform(-24, 3)))
         if rng.random() < 0.3:
             track = _coloured(track, rng)
     if rng.random() < setup.hiss:
@@ -83,7 +91,21 @@ def with_odd_tracks(tracks: Floats, distances: np.ndarray, setup: Setup, rng: Ge
 
 
 def _breathing(own: np.ndarray, samples: int, rng: Generator) -> Floats:
-    """Puffs of noise before turns, and steadily while listening."""
+    envelope = _puffs(own, samples, rng)
+    return np.resize(sounds.coloured_noise(8 * RATE, rng), samples) * envelope
+
+
+def _wind(own: np.ndarray, samples: int, rng: Generator) -> Floats:
+    """Breath that blows on the microphone: a fluttering rumble."""
+    spectrum = fft.rfft(sounds.white_noise(8 * RATE, rng))
+    shape = sounds.band_pass(len(spectrum), log_uniform(20, 150, rng), log_uniform(100, 900, rng), pick([1, 2, 3], rng))
+    noise = fft.irfft(spectrum * shape * sounds.equaliser(len(spectrum), 3, rng))
+    noise *= gain(rng.uniform(0, 5) * sounds.wander(len(noise), log_uniform(8, 60, rng), rng))
+    return _puffs(own, samples, rng) ** rng.uniform(0.5, 1) * np.resize(sounds.normalised(noise), samples)
+
+
+def _puffs(own: np.ndarray, samples: int, rng: Generator) -> Floats:
+    """The strength of a wearer's breath: before their turns, and steadily while they listen."""
     envelope = np.zeros(samples, np.float32)
     period = rng.uniform(1.5, 6)
     starts = np.r_[
@@ -93,12 +115,11 @@ def _breathing(own: np.ndarray, samples: int, rng: Generator) -> Floats:
         puff = np.hanning(int(rng.uniform(0.25, 0.9) * RATE)) * gain(rng.normal(0, 4))
         envelope[start : start + len(puff)] += puff[: samples - start]
     envelope[span_mask((own * RATE).astype(int), samples)] = 0
-    return np.resize(sounds.coloured_noise(8 * RATE, rng), samples) * envelope
+    return envelope
 
 
-def _add_bumps(track: Floats, level: float, corpus: Corpus, rng: Generator) -> None:
+def _add_bumps(track: Floats, level: float, clips: list[Clip], rng: Generator) -> None:
     """Knocks, rustling and typing that reach this microphone alone."""
-    clips = corpus.noises_by_kind[pick(["impact", "domestic", "human"], rng)]
     for _ in range(rng.poisson(len(track) / RATE / 12)):
         sound = sounds.filtered(sounds.recorded_noise(clips, int(log_uniform(0.1, 2.5, rng) * RATE), rng), 8, rng)
         at = rng.integers(len(track) - len(sound))

@@ -1,7 +1,7 @@
 """A whole recording: turns, voices, a room, noise, and what each recorder does to its track."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import soxr
@@ -14,6 +14,7 @@ from training import sounds
 from training.corpus import Corpus
 from training.rooms import acoustics, faults
 from training.rooms.layout import Layout, draw_layout
+from training.rooms.outbursts import Outburst, add_outbursts
 from training.rooms.setup import DIRECT, Setup
 from training.rooms.turns import draw_turns
 from training.rooms.voices import long_voices, speak
@@ -24,16 +25,24 @@ Responses = Callable[[list[Layout], int, Generator], Floats]
 
 @dataclass(frozen=True)
 class Scene:
-    """(tracks, samples) audio, each talker's (spans, 2) in seconds, and (talkers, tracks) distances."""
+    """(tracks, samples) audio, each talker's (spans, 2) in seconds, and (talkers, tracks) distances.
+
+    Each talker's `outbursts` lie outside their spans.
+    """
 
     tracks: Floats
     spans: list[np.ndarray]
     distances: np.ndarray
+    outbursts: list[list[Outburst]] = field(default_factory=list)
 
 
 def simulate(setup: Setup, corpus: Corpus, rng: Generator, responses: Responses = acoustics.responses) -> Scene:
     """One recording under the conditions of `setup`."""
     dry, spans = converse(setup, corpus, rng)
+    outbursts = [
+        add_outbursts(*talker, setup.outbursts, setup.outburst_kinds, corpus, rng) if setup.outbursts else []
+        for talker in zip(dry, spans, strict=True)
+    ]
     splice = int(rng.uniform(0.2, 0.8) * setup.seconds) if setup.splice else None
     if setup.layout in DIRECT:
         tracks, distances = _without_room(setup, dry, corpus, rng)
@@ -48,7 +57,7 @@ def simulate(setup: Setup, corpus: Corpus, rng: Generator, responses: Responses 
         tracks = soxr.resample(soxr.resample(tracks.T, RATE, 8000), 8000, RATE).T.copy()
     tracks, distances = faults.with_odd_tracks(tracks, distances, setup, rng)
     tracks *= gain(rng.uniform(-8, 8, (len(tracks), 1)))
-    return Scene(tracks * np.float32(0.9 / (np.abs(tracks).max() + 1e-9)), spans, distances)
+    return Scene(tracks * np.float32(0.9 / (np.abs(tracks).max() + 1e-9)), spans, distances, outbursts)
 
 
 def converse(setup: Setup, corpus: Corpus, rng: Generator) -> tuple[list[Floats], list[np.ndarray]]:
@@ -69,7 +78,7 @@ def converse(setup: Setup, corpus: Corpus, rng: Generator) -> tuple[list[Floats]
     dry, spans = [], []
     for voices, own in zip(cast, turns, strict=True):
         speech, labels = speak(voices, own, int(setup.seconds * RATE), rng, lively=setup.unkind)
-        if setup.unkind:
+        if setup.unkind and not setup.outbursts:
             faults.add_vocal_noises(speech, labels, corpus, rng)
         dry.append(speech * gain(rng.normal(0, 4 if setup.unkind else 2)))
         spans.append(labels)
@@ -105,12 +114,25 @@ def _without_room(setup: Setup, dry: list[Floats], corpus: Corpus, rng: Generato
             room = pick(corpus.responses, rng).samples(24, RATE // 2)
             room[56:] *= gain(rng.uniform(-40, -5))
             track[:] = sounds.filtered(track, 3, rng, room)
+        if setup.echo:
+            _add_echoes(tracks, setup.echo, corpus, rng)
     else:
         usual, longest = rng.uniform(3, 30), pick([1, 40, 160], rng)
         for source, speech in enumerate(dry):
             for other in set(range(len(dry))) - {source}:
                 tracks[other] += np.roll(speech, rng.integers(longest)) * gain(-usual * rng.uniform(0.8, 1.3))
     return tracks, np.where(np.eye(len(dry)), 0.1, 2.0)
+
+
+def _add_echoes(tracks: Floats, chance: float, corpus: Corpus, rng: Generator) -> None:
+    """Some callers' loudspeakers play the others into their microphones."""
+    everyone = tracks.sum(axis=0)
+    for track, others in zip(tracks, everyone - tracks, strict=True):
+        if rng.random() < chance:
+            echo = sounds.filtered(others, 5, rng, pick(corpus.responses, rng).samples(24, RATE // 2))
+            echo *= others.std() / (echo.std() + 1e-9) * gain(rng.uniform(-40, -12))
+            delay = int(log_uniform(0.06, 2, rng) * RATE)
+            track[delay:] += echo[:-delay]
 
 
 def _add_room_noise(setup: Setup, layout: Layout, tracks: Floats, corpus: Corpus, rng: Generator) -> None:

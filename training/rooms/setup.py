@@ -1,11 +1,12 @@
 """The conditions of a simulated recording, and the spread of them that training draws from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.random import Generator
 
 from training.rooms.layout import WORN
+from training.rooms.outbursts import KINDS, Kind
 from training.sounds import log_uniform, pick
 
 DIRECT = ("remote", "copied")  # layouts with no shared room: no bleed, or bleed as a plain delayed copy
@@ -40,6 +41,9 @@ class Setup:
     codec: float = 0
     hiss: float = 0
     unkind: bool = False  # breathing, bumps, laughter, events, latency, dropouts and odd tracks
+    outbursts: float = 0  # laughs, soft replies, whispers, shouts and coughs of each talker in a minute
+    outburst_kinds: dict[str, Kind] = field(default_factory=KINDS.copy, hash=False)
+    echo: float = 0  # chance that a track of a remote call has the others' voices, late
 
     @property
     def worn(self) -> bool:
