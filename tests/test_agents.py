@@ -130,7 +130,7 @@ def test_livekit_gets_each_turn_with_its_audio(speech):
     np.testing.assert_allclose(np.ravel(found), times(Stream(24000, min_silence=0.55), [samples]), atol=1e-6)
     for end, utterance in zip(ends, talkspurt.utterances([samples], 24000, min_silence=0.55), strict=True):
         np.testing.assert_array_equal(np.asarray(rtc.combine_audio_frames(end.frames).data), utterance.audio * 32768)
-    assert len(reports) == pytest.approx(13 / 0.032, abs=2)
+    assert len(reports) == pytest.approx(13 / 0.064, abs=2)
     assert (max(each.probability for each in reports) > 0.9, reports[-1].raw_accumulated_silence > 0.5) == (True, True)
     assert metrics[0].metadata.model_provider == "talkspurt"
 

@@ -17,12 +17,11 @@ import soxr
 
 import talkspurt
 from talkspurt import Activity, Segment, SegmentRules, Stream, TalkspurtError
-from talkspurt.audio.live import LiveSpectra
-from talkspurt.audio.spectra import bands_of
+from talkspurt.audio.live import LiveFrames
 from talkspurt.cli import listen
 from talkspurt.labels.spans import find_spans
 from talkspurt.speech.live.events import Events
-from talkspurt.speech.live.features import LiveFeatures
+from talkspurt.speech.mixtures import span_mask
 from tests import material
 from tests.material import RATE
 
@@ -39,6 +38,10 @@ def as_activity(found):
     assert [event.kind for event in found] == ["start", "end"] * (len(found) // 2)
     times = np.reshape([event.time for event in found], (-1, 2))
     return Activity([Segment(start, end, "speech") for start, end in times], ("speech",), 100)
+
+
+def cut(audio, start, stop):
+    return audio[start:stop] if isinstance(audio, bytes) else audio[..., start:stop]
 
 
 def pcm(audio):
@@ -134,23 +137,79 @@ def test_events_follow_the_segment_rules(seed):
     log_odds = np.r_[-9, np.convolve(rng.standard_normal(600), np.ones(rng.integers(1, 12))), [-9] * 40]
     rules = SegmentRules(rng.uniform(0.2, 0.8), rng.uniform(0, 0.3), *rng.choice([0, 0.048, 0.1, 0.25], 2))
     found = []
-    Events(rules, 0).add(log_odds.tolist(), found)
+    follower = Events(rules, 0)
+    for step in np.array_split(log_odds, 170):
+        follower.add(step.tolist(), found)
     spans = find_spans(1 / (1 + np.exp(-log_odds)), 0.016, 100, rules)
     np.testing.assert_allclose([event.time + 0.008 for event in found], spans.ravel(), atol=1e-6)
 
 
-def test_live_bands_and_features_are_the_plain_ones(speech):
-    bands = np.concatenate(list(LiveSpectra(RATE, 2).push(speech)))
-    expected = bands_of(np.r_[np.full(128, speech[0]), speech])[: len(bands)] / 512
-    np.testing.assert_allclose(bands, expected, rtol=2e-2, atol=1e-14)
-    features, power, means = LiveFeatures(), 0, None
-    for count, step in enumerate(bands.reshape(-1, 2, 64).astype(float), 1):
-        features.step(step.astype(np.float32))
-        power += (step.mean() - power) / min(count, 64)
-        logs = np.log(step + 3e-7 * power)
-        means = logs.mean(axis=0) if means is None else means
-        np.testing.assert_allclose(features.values[:, 2:], [logs - means, logs - np.log(power)], atol=1e-3)
-        means += (logs.mean(axis=0) - means) / min(count, 64)
+@pytest.mark.parametrize("rate", [8000, 16000, 44100])
+def test_live_spectra_are_the_plain_ones_at_each_step_and_between(rate):
+    rng, frames, at = np.random.default_rng(0), LiveFrames(rate, 4), 0
+    audio, size, hop = rng.standard_normal((2, rate), np.float32), round(0.032 * rate), round(0.016 * rate)
+    padded, steps = np.pad(audio, ((0, 0), (rate, 0)), "edge"), []
+
+    def plain(end):
+        windows = [padded[:, rate + end - back * hop - size :][:, :size] for back in (3, 2, 1, 0)]
+        return np.fft.rfft(np.stack(windows, axis=1) * np.hanning(size + 1)[:-1])[..., :257] / size
+
+    for length in rng.integers(1, rate // 10, 10):
+        steps += [frames.spectra(span) for span in frames.push(audio[:, at : at + length])]
+        at += length
+        np.testing.assert_allclose(frames.spectra(frames.newest()), plain(at), atol=1e-6)
+    expected = [plain(int(step * 1024 * rate / RATE)) for step in range(1, int(at / rate / 0.064) + 1)]
+    np.testing.assert_allclose(steps, expected, atol=1e-6)
+
+
+def test_the_probability_is_of_the_newest_audio_and_asking_changes_nothing(speech):
+    stream, found, probabilities = Stream(RATE), [], []
+    for at in range(0, len(speech), 256):
+        found += stream.push(speech[at : at + 256])
+        probabilities.append(stream.probability)
+    assert found + stream.flush() == events(speech)
+    assert np.mean(np.diff(probabilities) != 0) > 0.95
+    marked = span_mask(np.reshape([round(time / 0.016) for _, time in events(speech)], (-1, 2)), len(probabilities))
+    assert np.mean((np.array(probabilities) > 0.5) == marked) > 0.9
+
+
+def test_push_all_gives_each_stream_its_own_events():
+    rng, calls = np.random.default_rng(0), []
+    for number in range(70):
+        rate, audio = (8000, 16000, 16000, 44100)[number % 4], material.voice(material.VOICES[number % 3])[0]
+        audio = soxr.resample(np.roll(audio, number * 999)[: 4 * RATE], RATE, rate) * 0.8**number
+        forms = [audio, np.stack([audio, audio / 2]), pcm(audio).tobytes()]
+        calls.append((rate, number % 5 == 0, forms[number % 7 % 3 if number < 20 else 0]))
+    alone, together = ([Stream(rate, foreground=near) for rate, near, _ in calls] for _ in range(2))
+    found, done = [[] for _ in calls], np.zeros(len(calls), int)
+    for _ in range(60):
+        ends = done + rng.integers(0, 3000, len(calls))
+        chunks = [cut(audio, *part) for (*_, audio), *part in zip(calls, done, ends, strict=True)]
+        found, done = list(map(list.__add__, found, talkspurt.push_all(together, chunks))), ends
+    assert found == [each.push(cut(audio, 0, end)) for each, (*_, audio), end in zip(alone, calls, done, strict=True)]
+    assert sum(map(len, found)) > len(calls)
+    assert [each.probability for each in together] == pytest.approx([each.probability for each in alone], abs=1e-5)
+
+
+def test_push_all_takes_no_chunk_if_one_is_refused(speech):
+    streams, data = [Stream(RATE), Stream(RATE)], pcm(speech).tobytes()
+    for given, chunks, cause in [
+        (streams, [data[:9999], np.full(9, np.nan)], "chunk 1.*NaN"),
+        (streams, [data], "2 streams need as many chunks"),
+        (streams[:1] * 2, [data, data], "twice"),
+    ]:
+        with pytest.raises(TalkspurtError, match=cause):
+            talkspurt.push_all(given, chunks)
+    assert talkspurt.push_all([], []) == []
+    assert talkspurt.push_all(streams, [data, data]) == [Stream(RATE).push(data)] * 2
+
+
+def test_ten_minutes_of_silence_neither_speaks_nor_deafens(speech):
+    stream = Stream(8000)
+    stream.push(soxr.resample(speech, RATE, 8000))
+    stream.flush()
+    assert [event for _ in range(10) for event in stream.push(np.zeros(60 * 8000, np.int16))] == []
+    assert len(stream.push(soxr.resample(speech, RATE, 8000))) >= len(events(speech)) - 2
 
 
 def test_listen_prints_what_a_stream_finds(speech):

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from scipy.signal import fftconvolve
 
-from talkspurt.audio.spectra import HOP, bands_of
-from talkspurt.speech.live.features import LiveFeatures
+from talkspurt.audio.spectra import HOP, bands_of, stream_spectra
 from tests.material import RATE
 from training import processing
 from training.__main__ import RECIPES
@@ -18,7 +17,6 @@ from training.rooms.layout import draw_layout
 from training.rooms.scene import simulate
 from training.rooms.setup import random_setup
 from training.speech import vocoder
-from training.speech.examples import live_features
 from training.speech.mixtures import Mixer
 from training.speech.sources import sources_of
 from training.speech.targets import FOREGROUND, SPEECH, VOICE, Costs, targets_and_costs
@@ -91,17 +89,36 @@ def test_each_scene_counts_for_the_right_outputs(data, scene, outputs):
     assert targets.shape == costs.shape == (4, 512)
 
 
-def test_training_and_streams_have_the_same_live_features(speech):
-    bands = bands_of(np.r_[np.zeros(RATE), speech[: 4 * RATE], np.zeros(RATE), speech[: 2 * RATE] / 30].astype("f4"))
-    features, stepwise = LiveFeatures(), []
-    for step in bands.reshape(-1, 2, 64):
-        features.step(step)
-        stepwise.append(features.values[:, 2:].copy())
-    np.testing.assert_allclose(live_features(bands[None])[0], np.concatenate(stepwise, axis=1), atol=1e-3)
+def test_the_live_network_gives_the_same_step_by_step_and_its_features_are_the_plain_ones(speech):
+    torch = pytest.importorskip("torch")
+    from training.speech.live import LiveNetwork, features, log_bands
+
+    audio = np.r_[np.zeros(RATE), speech[: 4 * RATE], np.zeros(RATE), speech[: 2 * RATE] / 30].astype("f4")
+    magnitudes = torch.from_numpy(np.abs(np.concatenate(list(stream_spectra([audio]))))[None])
+    logs, network = log_bands(torch.from_numpy(bands_of(audio)[None])), LiveNetwork().requires_grad_(False)
+    state = fresh = [torch.full((1, 1, 64), 100.0), torch.full((1, 1, 1), 1e-12), *torch.zeros(2, 1, 1, 128)]
+    heard, means = 0, np.full(64, 100.0)
+    for step, own, expected in zip(
+        magnitudes.split(4, 1), logs.split(4, 1), network.over_time(logs, *fresh)[0][0], strict=True
+    ):
+        if own.min() > -70:
+            heard = min(heard + 1, 32)
+            means += (own[0].numpy().mean(axis=0) - means) / heard
+        plain = np.vstack([own[0].numpy() - means, means - means.mean()]).clip(-12)
+        np.testing.assert_allclose(features(own, *state[:2])[0][0], plain, atol=1e-3)
+        scores, _, *state = network(step, *state)
+        np.testing.assert_allclose(scores[0, 0], expected, atol=1e-3)
 
 
-@pytest.mark.parametrize(("stage", "learner"), [(-2, "speech"), (-1, "live")])
-def test_a_stage_teaches_its_own_network_and_no_other(data, stage, learner):
+def test_a_distant_voice_is_speech_only_if_it_clears_the_noise(data):
+    mixer = Mixer(sources_of(load_corpus(data, "train")), 512 * HOP, np.random.default_rng(0))
+    mixtures = sorted((mixer.overheard() for _ in range(12)), key=lambda each: each.snr_db)
+    assert (mixtures[0].followed, mixtures[-1].followed) == (0, 1)
+    assert all(each.in_front < 0.2 for each in mixtures if each.near)
+
+
+@pytest.mark.parametrize(("stage", "learners"), [(-2, {"speech"}), (-1, {"speech", "live"})])
+def test_a_stage_teaches_its_own_networks_and_no_other(data, stage, learners):
     torch = pytest.importorskip("torch")
     from training.gradients import Gradients
     from training.speech.recipe import STAGES
@@ -116,9 +133,9 @@ def test_a_stage_teaches_its_own_network_and_no_other(data, stage, learner):
         optimiser.step()
         last = gradients(batch)
     assert last < first
-    assert {name.split(".")[0] for name, each in network.state_dict().items() if not each.equal(untrained[name])} == {
-        learner
-    }
+    assert {
+        name.split(".")[0] for name, each in network.state_dict().items() if not each.equal(untrained[name])
+    } == learners
 
 
 def test_muon_makes_matrices_nearly_orthogonal():

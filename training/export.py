@@ -29,8 +29,7 @@ def export(network: nn.Module, shapes: dict[str, Shape], path: Path) -> None:
     }
     model = torch.onnx.export(network, kwargs=inputs, dynamic_shapes=free, verbose=False).model_proto
     graph = model.graph
-    if not named:
-        _drop_idle_moves(graph)
+    _drop_idle_moves(graph)
     del graph.value_info[:]
     for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del part.metadata_props[:]  # stack traces, with the paths of the machine that trained
@@ -44,12 +43,15 @@ def export(network: nn.Module, shapes: dict[str, Shape], path: Path) -> None:
         np.testing.assert_allclose(ours, theirs.numpy(), rtol=1e-2, atol=1e-2)
     path.parent.mkdir(parents=True, exist_ok=True)
     onnx.save(model, path)
-    if any(node.op_type == "LSTM" for node in graph.node):
+    if not named and any(node.op_type == "LSTM" for node in graph.node):
         _shrink_lstm(path)
 
 
 def _shrink_lstm(path: Path) -> None:
-    """Every step reads all of an LSTM's weights, so 7-bit ones are quicker. Probabilities move by about 0.001."""
+    """Every step reads all of an LSTM's weights, so 7-bit ones are quicker. Probabilities move by about 0.001.
+
+    Its scale follows the values, so it is no good for a batch of streams, each of which would depend on the others.
+    """
     from onnxruntime.quantization import quantize_dynamic
 
     options = onnxruntime.SessionOptions()  # folds the weights' rearrangement, using only standard operators
@@ -67,14 +69,14 @@ def _shrink_lstm(path: Path) -> None:
 def _drop_idle_moves(graph: onnx.GraphProto) -> None:
     """In a network that runs on one step, most slices and transposes move nothing, yet cost a tenth of its time."""
     shapes = {
-        value.name: [axis.dim_value for axis in value.type.tensor_type.shape.dim]
+        value.name: [axis.dim_param or axis.dim_value for axis in value.type.tensor_type.shape.dim]
         for value in (*graph.input, *graph.value_info, *graph.output)
     }
     for node in graph.node:
         before, after = shapes.get(node.input[0]), shapes.get(node.output[0])
         if node.op_type == "Slice" and before == after is not None:
             node.CopyFrom(onnx.helper.make_node("Identity", node.input[:1], node.output))
-        elif node.op_type == "Transpose" and before:
+        elif node.op_type == "Transpose" and before and all(isinstance(size, int) for size in before):
             moved = [axis for axis in node.attribute[0].ints if before[axis] > 1]
             if moved == sorted(moved):
                 graph.initializer.append(onnx.numpy_helper.from_array(np.array(after), f"{node.output[0]}_shape"))

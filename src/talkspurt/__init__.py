@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from talkspurt.speech.cnsc.training import train as train
     from talkspurt.speech.live.events import Event as Event
     from talkspurt.speech.live.stream import Stream as Stream
+    from talkspurt.speech.live.stream import push_all as push_all
     from talkspurt.speech.live.utterances import Utterance as Utterance
     from talkspurt.speech.live.utterances import utterances as utterances
     from talkspurt.support.errors import TalkspurtError as TalkspurtError
@@ -78,7 +79,7 @@ else:
         "speakers.nica": "unmix_energies",
         "speech.cnsc.training": "train",
         "speech.live.events": "Event",
-        "speech.live.stream": "Stream",
+        "speech.live.stream": "Stream push_all",
         "speech.live.utterances": "Utterance utterances",
         "support.errors": "TalkspurtError",
     }

@@ -8,7 +8,7 @@ from livekit import rtc
 from livekit.agents import vad
 
 from talkspurt.audio.spectra import FRAME_STEP, RATE
-from talkspurt.speech.live.features import STEP
+from talkspurt.speech.live.network import STEP
 from talkspurt.speech.live.utterances import Listener
 from talkspurt.speech.methods import LIVE_DEFAULTS
 from talkspurt.support.arrays import Floats
@@ -19,8 +19,8 @@ _INTERVAL = STEP * FRAME_STEP  # seconds between two decisions
 class TalkspurtVAD(vad.VAD):
     """Use it wherever LiveKit Agents takes a `vad`. It works at any sample rate.
 
-    The options are those of `talkspurt.utterances`. `min_silence` is longer than in `Stream`, since LiveKit's turn
-    detector asks for that.
+    The options are those of `talkspurt.utterances`, such as `foreground`. `min_silence` is longer than in `Stream`,
+    since LiveKit's turn detector asks for that.
     """
 
     def __init__(self, *, min_silence: float = 0.55, max_speech: float = 60, **options: Any) -> None:
@@ -110,7 +110,8 @@ class _Segment:
 
     def _report(self, took: float) -> vad.VADEvent:
         stream = self._listener.stream
-        if stream.probability >= self._threshold:
+        probability = stream.probability
+        if probability >= self._threshold:
             self._last_speech = stream.time
         else:
             self._last_silence = stream.time
@@ -122,7 +123,7 @@ class _Segment:
             lasted * stream.speaking,
             lasted * (not stream.speaking),
             speaking=stream.speaking,
-            probability=stream.probability,
+            probability=probability,
             inference_duration=took,
             raw_accumulated_speech=stream.time - self._last_silence,
             raw_accumulated_silence=stream.time - self._last_speech,

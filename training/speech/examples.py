@@ -1,20 +1,22 @@
 """Mixtures as the networks take them: features, targets and costs."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.random import Generator
 
-from talkspurt.audio.spectra import BANDS, HOP, bands_of
+from talkspurt.audio.spectra import HOP, bands_of
 from talkspurt.labels.spans import true_runs
-from talkspurt.speech.live.features import MEMORY, STEP
-from talkspurt.speech.network.features import FLOOR, speech_features
+from talkspurt.speech.network.features import speech_features
 from talkspurt.support.arrays import Floats
 from training.corpus import Corpus
 from training.sounds import pick
+from training.speech.live import log_bands
 from training.speech.mixtures import Mixer, Mixture, drawn
-from training.speech.sources import sources_of
-from training.speech.targets import VOICE, Costs, targets_and_costs
+from training.speech.sources import slow_whispers, sources_of
+from training.speech.targets import VOICE, Costs, levels_and_costs, targets_and_costs
 
 _MIXTURES = 96  # in a job
 _LENGTHS = (512, 512, 512, 768)  # frames
@@ -27,7 +29,8 @@ class Diet(NamedTuple):
 
     scenes: dict[str, float]  # shares, by method of the Mixer
     costs: Costs
-    live: bool = False  # whether the live network needs its features
+    slow_whispers: bool = False  # whether half of the whispers are slow ones, which are most like breaths
+    live: bool = False  # whether the live network needs its input
 
 
 class _Scored(NamedTuple):
@@ -38,11 +41,15 @@ class _Scored(NamedTuple):
 
 def examples(diet: Diet, corpus: Corpus, rng: Generator) -> list[dict[str, np.ndarray]]:
     """Each example holds one mixture, or a bundle of short clips cut from several."""
-    mixer = Mixer(sources_of(corpus), pick(_LENGTHS, rng) * HOP, rng)
+    sources = sources_of(corpus)
+    if diet.slow_whispers:
+        whispers = sources.vocoded["whisper"] + slow_whispers(corpus.folder, corpus.split)
+        sources = replace(sources, vocoded=sources.vocoded | {"whisper": whispers})
+    mixer = Mixer(sources, pick(_LENGTHS, rng) * HOP, rng)
     long, clear = [], []
     for _ in range(_MIXTURES):
         mixture: Mixture = getattr(mixer, drawn(diet.scenes, rng))()
-        long.append(_Scored(bands_of(mixture.audio), *targets_and_costs(mixture, diet.costs)))
+        long.append(_scored(mixture, diet.costs))
         clear += long[-1:] * (mixture.snr_db > 8)
     bundles = [[each] for each in long]
     for length in rng.choice(_SHORT_LENGTHS, 8):
@@ -56,10 +63,17 @@ def examples(diet: Diet, corpus: Corpus, rng: Generator) -> list[dict[str, np.nd
         for bundle in bundles
     ]
     if diet.live:
-        together = live_features(np.stack([each.bands for each in long]))[:, None]
-        short = [live_features(np.stack([each.bands for each in bundle])) for bundle in bundles[len(long) :]]
-        made = [example | {"live": live} for example, live in zip(made, [*together, *short], strict=True)]
+        for example, bundle in zip(made, bundles, strict=True):
+            example["live"] = log_bands(torch.from_numpy(np.stack([each.bands for each in bundle]))).numpy()[:, None]
     return [{name: values.astype(np.float16) for name, values in example.items()} for example in made]
+
+
+def _scored(mixture: Mixture, costs: Costs) -> _Scored:
+    """The bands get a mean power of 1, so that the live network can go on from one mixture to another."""
+    bands = bands_of(mixture.audio)
+    bands /= bands.mean() + np.float32(1e-20)
+    rows = zip(targets_and_costs(mixture, costs), levels_and_costs(mixture, bands.mean(axis=1)), strict=True)
+    return _Scored(bands, *(np.vstack(each) for each in rows))
 
 
 def _clip(whole: _Scored, length: int, rng: Generator) -> _Scored:
@@ -72,22 +86,3 @@ def _clip(whole: _Scored, length: int, rng: Generator) -> _Scored:
         start = (whole.bands.sum(axis=1) * rng.random(frames) ** 4).argmax() - rng.integers(length // 2)
     kept = slice(start := int(np.clip(start, 0, frames - length)), start + length)
     return _Scored(whole.bands[kept], whole.targets[:, kept], np.minimum(whole.costs[:, kept], 1.5))
-
-
-def live_features(bands: Floats) -> Floats:
-    """What `LiveFeatures` gives step by step, for many mixtures at once: (mixtures, 2, frames, BANDS)."""
-    steps = bands.reshape(len(bands), -1, STEP, BANDS)
-    made = np.zeros((len(bands), 2, *steps.shape[1:]), np.float32)
-    heard, power = np.zeros((2, len(bands), 1, 1), np.float32)
-    means = np.zeros((len(bands), 1, BANDS), np.float32)
-    for index, step in enumerate(steps.transpose(1, 0, 2, 3)):
-        now = step.mean(axis=(1, 2), keepdims=True)
-        sounding = now > 1e-25
-        heard = np.minimum(heard + sounding, MEMORY)
-        rate = sounding / np.maximum(heard, 1)
-        power += (now - power) * rate
-        logs = np.log(step + FLOOR * power + (heard == 0))
-        means = np.where(sounding & (heard == 1), logs.mean(axis=1, keepdims=True), means)
-        made[:, 0, index], made[:, 1, index] = logs - means, logs - np.log(power + (heard == 0))
-        means += rate * made[:, 0, index].mean(axis=1, keepdims=True)
-    return made.reshape(len(bands), 2, -1, BANDS)

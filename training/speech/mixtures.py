@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from talkspurt.audio.spectra import HOP, RATE
+from talkspurt.audio.spectra import HOP, RATE, bands_of
 from talkspurt.support.arrays import Floats
 from training import sounds
 from training.sounds import gain, log_uniform, normalised, pick
@@ -27,6 +27,7 @@ _LIVELY_STYLES = {"read": 0.24, "words": 0.14, "acted": 0.14, "unscripted": 0.22
 _QUIET_STYLES = {"read": 0.5, "acted": 0.1, "unscripted": 0.2, "whisper": 0.2}
 _FOLLOWED_DB = (3, 11)  # over the noise; a distant voice is too faint to follow below the first, and speech above
 _BACKGROUND_DB = (9, 15)  # under the near talker; a voice is in the foreground up to the first, and behind beyond
+_FOLLOWED_AUDIBILITY = (0.42, 0.62)  # the same limits, for a voice that is judged band by band
 
 
 class Mixture(NamedTuple):
@@ -173,6 +174,24 @@ class Mixer:
         (far,) = self._talk(pick(["read", "read", "acted", "unscripted"], self._rng))
         return self._with_distant(self._talks.take(), far, self._rng.uniform(14, 36))
 
+    def overheard(self) -> Mixture:
+        """A voice from afar, often behind a near one. It is speech if enough of its bands clear the noise."""
+        rng, style = self._rng, pick(["read", "read", "acted", "unscripted"], self._rng)
+        near, far = self._talk(drawn(_STYLES, rng), style) if rng.random() < 0.3 else (None, *self._talk(style))
+        near = self._placed(near) if near else self._talks.take() if rng.random() < 0.6 else None
+        across_the_room = near is None or rng.random() < 0.7
+        heard = (
+            normalised(noises.from_afar(far.audio, self._corpus, rng)) if across_the_room else self._placed(far).audio
+        )
+        noise, audibility = self._noise() if rng.random() < 0.15 else self._room_tone(), rng.uniform(0.18, 1)
+        noise_gain = _gain_for_audibility(heard, far.spoken, noise.audio, audibility)
+        audio, under_db = heard + noise.audio * noise_gain, rng.uniform(14, 26 if audibility > 0.7 else 38)
+        if near:
+            audio += near.audio * max(gain(under_db), 3 * noise_gain)
+        followed = float(np.interp(audibility, _FOLLOWED_AUDIBILITY, (0, 1)))
+        in_front = followed * (_in_front(under_db) if near else 1)
+        return self._recorded(Mixture(noise, audio, near, far, followed, in_front, 30 * audibility - 12))
+
     def song(self) -> Mixture:
         rng, (singer,) = self._rng, self._talk("song")
         noise, snr_db = Noise(noises.music(self._sources, self._samples, rng), True, False), rng.uniform(-6, 12)
@@ -230,6 +249,16 @@ class Mixer:
 
 def drawn(shares: dict[str, float], rng: Generator) -> str:
     return list(shares)[np.searchsorted(np.cumsum(list(shares.values())), rng.random() * sum(shares.values()))]
+
+
+def _gain_for_audibility(voice: Floats, spoken: Floats, noise: Floats, audibility: float) -> Floats:
+    """As in the speech intelligibility index, a band counts from 0 to 1 as the voice goes from 15 dB under to over."""
+    bands = slice(4, 58)  # 200 Hz to 6 kHz
+    own = spoken @ bands_of(voice)[:, bands] / (spoken.sum() + 1e-6)
+    over_db = 10 * np.log10((own + 1e-12) / (bands_of(noise)[:, bands].mean(axis=0) + 1e-12))
+    gains_db = np.arange(30, -61, -1)
+    reached = ((over_db - gains_db[:, None] + 15) / 30).clip(0, 1).mean(axis=1)
+    return gain(gains_db[min(np.searchsorted(reached, audibility), len(gains_db) - 1)])
 
 
 def _in_front(under_db: float) -> float:

@@ -1,20 +1,22 @@
-"""The one-channel networks. Both start with filters that are shared along frequency."""
+"""The speech network: filters that are shared along frequency, then seconds of context."""
 
 import torch
 from torch import Tensor, nn
 
 from talkspurt.audio.spectra import BANDS
-from talkspurt.speech.live.features import STATE, STEP
 from training.layers import FrameLogits, Residual, slow_branch
 from training.layers import plain_convolution as convolution
+from training.speech.live import LiveNetwork
 
-WIDTH, LIVE_WIDTH = 80, 96
+WIDTH = 80
 _BEST_LOG_ODDS = 0.5  # a probability of 0.62, chosen on the `dev` noise and the real labelled sets
-_PASTS = 16  # states that the live network keeps between batches
 
 
 class SpeechNetwork(nn.Module):
-    """(batch, 2, frames, BANDS) features to (batch, frames) log-odds: of speech, any voice, and the foreground."""
+    """(batch, 2, frames, BANDS) features to four (batch, frames) outputs.
+
+    They are the log-odds of speech, of any voice and of the foreground, and the voice's level over the frame's.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -28,39 +30,11 @@ class SpeechNetwork(nn.Module):
             slow_branch(WIDTH, (1, 2, 4, 8, 11, 2, 1), convolution),
             *(Residual.in_time(WIDTH, dilation, convolution) for dilation in (2, 1)),
         )
-        self.speech, self.voice, self.foreground = FrameLogits(WIDTH), FrameLogits(WIDTH), FrameLogits(WIDTH)
+        self.speech, self.voice, self.foreground, self.level = (FrameLogits(WIDTH) for _ in range(4))
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        hidden = self.layers(features.transpose(2, 3))
-        return self.speech(hidden), self.voice(hidden), self.foreground(hidden)
-
-
-class LiveNetwork(nn.Module):
-    """(batch, 2, (1 + steps) * STEP, BANDS) features and an LSTM's state to log-odds and the next state.
-
-    The log-odds are (steps * batch, STEP + 1): of the frames that lie LAG before a step's own, then of its last.
-    """
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.filters = nn.Sequential(
-            nn.Conv2d(2, 16, (2 * STEP, 6), stride=(STEP, 2), padding=(0, 2)),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(16, 32, (1, 4), stride=(1, 4)),
-            nn.ReLU(inplace=True),
-        )
-        self.summary = nn.Sequential(nn.Linear(32 * BANDS // 8, LIVE_WIDTH), nn.ReLU(inplace=True))
-        self.memory = nn.LSTM(LIVE_WIDTH, STATE)
-        self.logits = nn.Linear(STATE, STEP + 1)
-        self.register_buffer("past", torch.zeros(2, 1, _PASTS, STATE))  # for training only
-        with torch.no_grad():  # the forget gates start out keeping from a few steps to a few seconds
-            self.memory.bias_hh_l0[STATE : 2 * STATE] = torch.linspace(0, 4, STATE)
-            self.memory.bias_hh_l0[:STATE] = -torch.linspace(0, 2, STATE)
-
-    def forward(self, features: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        steps = self.summary(self.filters(features).permute(2, 0, 1, 3).reshape(-1, 32 * BANDS // 8))
-        outputs, (hidden, cell) = self.memory(steps.reshape(-1, len(features), LIVE_WIDTH), (hidden, cell))
-        return self.logits(outputs.reshape(-1, STATE)), hidden, cell
+    def forward(self, features: Tensor) -> tuple[Tensor, ...]:
+        hidden = self.layers(features.transpose(2, 3).contiguous(memory_format=torch.channels_last))
+        return self.speech(hidden), self.voice(hidden), self.foreground(hidden), self.level(hidden)
 
 
 def with_threshold_at_half(network: nn.Module) -> nn.Module:

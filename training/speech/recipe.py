@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from talkspurt.audio.spectra import BANDS
-from talkspurt.speech.live.features import STATE, STEP
+from talkspurt.audio.spectra import BANDS, MEL_FILTERS
+from talkspurt.speech.live.network import MEMORY, STEP
 from training.loop import Recipe
 from training.muon import Muon
 from training.speech.examples import Diet, examples
-from training.speech.losses import difficulty, false_alarms, live_loss, speech_loss
+from training.speech.losses import difficulty, false_alarms, joint_loss, speech_loss
 from training.speech.network import networks, with_threshold_at_half
 from training.speech.targets import Costs
 
@@ -45,11 +45,16 @@ _WARY = Diet(
     },
     costs=_CLEANER.costs._replace(without_speech=(7, 4, 5, 3), faint=3, background=4, drowned=0.55, rare=2, cry=2),
 )
-_CALLS = Diet(
-    scenes=_WARY.scenes | {"coughing": 0.09, "noisy": 0.42, "song": 0.005, "laughing": 0, "aside": 0.01},
-    costs=_CLEANER.costs._replace(without_speech=(8, 3.5, 4, 4), outburst=7, faint=1, background=3, drowned=0.7, cry=3),
+_WHOLE = Diet(
+    scenes={
+        "no_speech": 0.25, "on_hold": 0.02, "cafe": 0.015, "coughing": 0.04, "noisy": 0.4, "lively": 0.17,
+        "whisper": 0.035, "aside": 0.03, "far_only": 0.01, "murmur": 0.012, "uneven": 0.035, "overheard": 0.09,
+        "laughing": 0.015, "song": 0.025,
+    },
+    costs=_WARY.costs._replace(without_speech=(6, 3.5, 5, 5), outburst=6, background=3, drowned=0.7),
+    slow_whispers=True,
     live=True,
-)
+)  # fmt: skip
 
 _EARLY = Recipe(
     networks,
@@ -57,7 +62,13 @@ _EARLY = Recipe(
     speech_loss,
     inputs={
         "speech": {"features": (1, 2, "frames", BANDS)},
-        "live": {"features": (1, 2, 2 * STEP, BANDS), "hidden": (1, 1, STATE), "cell": (1, 1, STATE)},
+        "live": {
+            "magnitudes": ("streams", STEP, len(MEL_FILTERS)),
+            "means": ("streams", 1, BANDS),
+            "heard": ("streams", 1, 1),
+            "hidden": (1, "streams", MEMORY),
+            "cell": (1, "streams", MEMORY),
+        },
     },
     rounds=36,
     jobs=20,
@@ -88,5 +99,5 @@ STAGES = [
     ),
     _stage(_LATER, _CLEANER, 50, 1.2e-3, {0: 0.5, 1: 1, 50: 0.7}),
     _stage(_FRESH, _WARY, 25, 6e-4, {0: 0.5, 0.5: 1, 3: 1, 25: 0}),
-    _stage(_FRESH, _CALLS, 300, 3e-3, {0: 0, 1: 1, 60: 1, 300: 0}, loss=live_loss, batch=24),
+    _stage(_FRESH, _WHOLE, 130, 1.4e-3, {0: 0, 1: 1, 40: 1, 130: 0}, loss=joint_loss, steps=400, remembered=6),
 ]

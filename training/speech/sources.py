@@ -50,6 +50,18 @@ def _sources(folder: Path, split: str) -> Sources:
     )
 
 
+@cache
+def slow_whispers(folder: Path, split: str) -> list[Clip]:
+    """One for each talker."""
+    rng, voices = np.random.default_rng(0), load_corpus(folder, split).voices
+
+    def made() -> list[np.ndarray]:
+        calm = (vocoder.analysed(voice[rng.integers(len(voice))].samples(0, _LONGEST // 2)) for voice in voices)
+        return [_stored(vocoder.whispered(vocoder.deliberate(voice, rng), rng)) for voice in calm]
+
+    return [Clip("", "whisper", pcm) for pcm in remembered("slow-whispers", [voice[0] for voice in voices], made)]
+
+
 def lively(corpus: Corpus, kind: str) -> list[Clip]:
     return [clip for voice in corpus.lively[kind] for clip in voice]
 

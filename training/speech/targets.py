@@ -10,13 +10,15 @@ from talkspurt.labels.spans import true_runs
 from talkspurt.support.arrays import Floats
 from training.speech.mixtures import Mixture
 
-SPEECH, VOICE, FOREGROUND, LIVE = range(4)  # rows of the targets and costs
+SPEECH, VOICE, FOREGROUND, LIVE, LEVEL = range(5)  # rows of the targets and costs
 # A pause in talk is not speech, but outranks other silence, so that a low threshold gives whole utterances.
 _PAUSE_SECONDS, _PAUSE_TARGETS = (0.2, 0.5, 1, 2, 3), (0.3, 0.22, 0.16, 0.06, 0)
 _EDGE_TARGET, _EDGE_SECONDS = 0.15, 0.25  # and so do the moments before and after talk
 _FAINT_TARGET, _SONG_TARGET = 0.03, 0.15
 _DROWNED_DB = (0, 10)  # over the noise; talk is drowned up to the first, and clear from the second
 _NEAR_VOICE, _AROUND_WORD = 25, 70  # frames
+_LEVEL_FRAMES = 125  # a voice's level is its mean power over these
+_LEVEL_LIMITS = (-4, 8)  # natural logs, against a frame's own power
 
 
 class Costs(NamedTuple):
@@ -34,7 +36,7 @@ class Costs(NamedTuple):
 
 
 def targets_and_costs(mixture: Mixture, costs: Costs) -> tuple[Floats, Floats]:
-    """Each is (4, frames)."""
+    """Each is (4, frames), for the rows before LEVEL."""
     nothing = np.zeros(len(mixture.audio) // HOP, np.float32)
     near, other = (nothing if part is None else part.spoken for part in (mixture.near, mixture.other))
     behind = other * (1 - near)
@@ -57,6 +59,20 @@ def targets_and_costs(mixture: Mixture, costs: Costs) -> tuple[Floats, Floats]:
         weights[FOREGROUND] *= 1 - behind * (np.cumsum(near) < 10)
         weights[FOREGROUND] *= 1 + behind * (costs.background - 1) * (mixture.in_front == 0)
     return targets, weights
+
+
+def levels_and_costs(mixture: Mixture, powers: Floats) -> tuple[Floats, Floats]:
+    """The LEVEL row: the log of how loud the voice in each frame usually is, over that frame's own power."""
+    nothing = np.zeros(len(powers), np.float32)
+    near, other = (nothing if part is None else part.spoken for part in (mixture.near, mixture.other))
+    behind = other * (maximum_filter1d(near, _NEAR_VOICE) == 0)  # clear of the near talker's reverberation
+
+    def usual(spoken: Floats) -> np.ndarray:
+        window = np.ones(_LEVEL_FRAMES)
+        return np.convolve(spoken * powers, window, "same") / (np.convolve(spoken, window, "same") + 1e-6)
+
+    levels = np.log(np.where(near > 0, usual(near), usual(behind)) + 1e-20) - np.log(powers + 1e-20)
+    return levels.clip(*_LEVEL_LIMITS), near + behind * mixture.followed
 
 
 def _alarm_costs(mixture: Mixture, speech: Floats, costs: Costs) -> np.ndarray:

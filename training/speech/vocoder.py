@@ -61,6 +61,15 @@ def analysed(speech: Floats) -> Voice:
     return Voice(*(values.astype(np.float32) for values in (np.sqrt(np.abs(smooth)), RATE / periods, voicing)))
 
 
+def deliberate(voice: Voice, rng: Generator) -> Voice:
+    """As in a stage whisper: long, strong vowels with sharp formants, and weaker consonants."""
+    voice = voice.at(voice.paced(1 + log_uniform(0.2, 2, rng) * voice.vowels()))
+    broad = ndimage.uniform_filter1d(voice.envelopes, 33, axis=1) + 1e-9  # over 1 kHz
+    sharp = voice.envelopes * (voice.envelopes / broad) ** rng.uniform(0.2, 1.3)
+    strong = gain(rng.uniform(0, 10) * voice.voicing)[:, None] * _tilt(rng.uniform(0, 3) * voice.voicing)
+    return voice._replace(envelopes=ndimage.uniform_filter1d(sharp, 3, axis=0) * strong)
+
+
 def whispered(voice: Voice, rng: Generator) -> Floats:
     """No pitch, little below the first formant, and vowels hardly louder than consonants."""
     voice = voice.at(voice.paced(np.full(len(voice.pitch), rng.uniform(0.95, 1.3))))

@@ -10,7 +10,7 @@ from talkspurt.support.errors import TalkspurtError
 
 NAME = "stream"
 Chunk = ArrayLike | bytes
-_BYTES = (bytes, bytearray, memoryview)
+_BYTES, _FLOATS = (bytes, bytearray, memoryview), np.dtype(np.float32)
 
 
 def _companded(encoding: Encoding) -> Floats | None:
@@ -33,24 +33,49 @@ class Decoder:
         if encoding not in STORED:
             raise TalkspurtError(f"no encoding {encoding!r}; choose from {', '.join(STORED)}")
         self._stored, self._table = np.dtype(STORED[encoding]), _companded(encoding)
-        self._channels, self._rest = channels, b""
+        self._interleaved = channels
+        self._channels = 0  # in the chunks so far
+        self.rest = b""  # the start of a sample that the next chunk completes
 
     def __call__(self, chunk: Chunk) -> Floats:
-        """(samples,) or (channels, samples)."""
-        given = self._from_bytes(chunk) if isinstance(chunk, _BYTES) else as_samples(chunk, NAME)
-        if given.ndim == 2 and len(given) > MAX_CHANNELS:
-            raise TalkspurtError(f"{NAME}: shape {given.shape} is not (channels, samples); transpose it")
+        """(samples,) or (channels, samples), with as many channels as before. A refused chunk changes nothing."""
+        rest = self.rest
+        if type(chunk) is np.ndarray and chunk.ndim == 1 and chunk.dtype == _FLOATS:
+            samples = _checked(chunk)
+        elif isinstance(chunk, _BYTES):
+            given, rest = self._from_bytes(chunk)
+            samples = self._scaled(given)
+        else:
+            samples = self._scaled(as_samples(chunk, NAME))
+        if (channels := 1 if samples.ndim == 1 else len(samples)) != self._channels and samples.size:
+            self._take_channels(channels, samples.shape)
+        self.rest = rest
+        return samples
+
+    def _take_channels(self, channels: int, shape: tuple[int, ...]) -> None:
+        if channels > MAX_CHANNELS:
+            raise TalkspurtError(f"{NAME}: shape {shape} is not (channels, samples); transpose it")
+        if self._channels:
+            raise TalkspurtError(f"{NAME}: a chunk shaped {shape} follows ones of {self._channels} channels")
+        self._channels = channels
+
+    def _scaled(self, given: np.ndarray) -> Floats:
         if self._table is not None and given.dtype == np.uint8:
             return self._table.take(given)
         samples = as_floats(given)
-        if given.dtype.kind != "f":  # 16-bit values in a list or a 64-bit array would pass for digital silence
-            return samples * np.float32(2**32) if given.itemsize == 8 else samples
-        if not np.vdot(samples, samples) < LOUDEST**2:
-            raise TalkspurtError(f"{NAME}: the chunk holds NaN or infinite samples")
-        return samples
+        if given.dtype.kind == "f":
+            return _checked(samples)
+        # 16-bit values in a list or a 64-bit array would pass for digital silence.
+        return samples * np.float32(2**32) if given.itemsize == 8 else samples
 
-    def _from_bytes(self, chunk: bytes | bytearray | memoryview) -> np.ndarray:
-        data = self._rest + bytes(chunk)
-        whole = len(data) - len(data) % (self._stored.itemsize * self._channels)
-        self._rest, samples = data[whole:], np.frombuffer(data, self._stored, whole // self._stored.itemsize)
-        return samples if self._channels == 1 else samples.reshape(-1, self._channels).T
+    def _from_bytes(self, chunk: bytes | bytearray | memoryview) -> tuple[np.ndarray, bytes]:
+        data, size = self.rest + bytes(chunk), self._stored.itemsize
+        whole = len(data) - len(data) % (size * self._interleaved)
+        samples = np.frombuffer(data, self._stored, whole // size)
+        return samples if self._interleaved == 1 else samples.reshape(-1, self._interleaved).T, data[whole:]
+
+
+def _checked(samples: Floats) -> Floats:
+    if not float(np.vdot(samples, samples)) < LOUDEST**2:
+        raise TalkspurtError(f"{NAME}: the chunk holds NaN or infinite samples")
+    return samples

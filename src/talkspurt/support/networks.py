@@ -1,6 +1,7 @@
 """The shipped networks in ONNX Runtime. Each run takes one core; `support.cores` runs several side by side."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +28,7 @@ class BoundNetwork:
             self._binding.bind_ortvalue_input(key, OrtValue.ortvalue_from_numpy(values))
         for output, values in zip(self._session.get_outputs(), outputs, strict=True):
             self._binding.bind_ortvalue_output(output.name, OrtValue.ortvalue_from_numpy(values))
-
-    def run(self) -> None:
-        self._session.run_with_iobinding(self._binding)
+        self.run: Callable[[], None] = partial(self._session.run_with_iobinding, self._binding)
 
 
 @cache

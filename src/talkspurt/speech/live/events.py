@@ -32,7 +32,15 @@ class Events:
         self._settled = 0.0  # seconds; nothing may be reported before this
 
     def add(self, log_odds: list[float], events: list[Event]) -> None:
-        """Take the next frames, and append to `events`."""
+        """Take one or more frames, and append to `events`."""
+        if self._start is None and max(log_odds) < self._opening:  # most steps change nothing, and are quickly done
+            self._frame += len(log_odds)
+        elif self.speaking and self._stop == self._frame and min(log_odds) >= self._closing:
+            self._stop = self._frame = self._frame + len(log_odds)
+        else:
+            self._add_each(log_odds, events)
+
+    def _add_each(self, log_odds: list[float], events: list[Event]) -> None:
         for value in log_odds:
             running = self._start is not None and self._stop == self._frame
             self._frame += 1
