@@ -59,9 +59,9 @@ def _mel_groups() -> Iterator[tuple[slice, slice, Floats]]:
 
 
 _MEL_GROUPS = list(_mel_groups())
-# glibc hands freed memory back to the system, to be faulted in again, unless a larger block was freed before.
-# In a fresh process that triples the transform's time. This block is never touched, so it costs nothing.
-np.empty(4 << 20, np.uint8)
+# glibc hands freed memory back to the system, to be faulted in again, unless a larger block of up to 32 MiB was freed
+# before. In a fresh process that adds a fifth to a call's time. This block is never touched, so it costs nothing.
+np.empty(31 << 20, np.uint8)
 
 
 def stream_spectra(blocks: Iterable[Floats]) -> Iterator[Complexes]:

@@ -68,7 +68,11 @@ def analyse(blocks: Iterable[Floats], tracks: int, outline: Outline | None = Non
 def _records(powers: Floats, kept: slice, phases: np.ndarray) -> np.ndarray:
     """The records of the `kept` frames, whose `phases` are given."""
     records = np.empty(phases.shape[:2], FRAME)
-    records["levels"] = np.rint(np.log(powers[:, kept] + np.float32(_FAINTEST)) * LEVEL_STEPS)
+    for own, stored in zip(powers[:, kept], records["levels"], strict=True):  # one track at a time stays in the cache
+        levels = own + np.float32(_FAINTEST)
+        np.log(levels, out=levels)
+        levels *= LEVEL_STEPS
+        stored[...] = np.rint(levels, out=levels)
     records["speech"] = detector.probabilities(powers, kept, faint=True)
     records["phases"] = phases
     return records

@@ -39,4 +39,5 @@ def _session(path: Path) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # An arena suits runs of one size. The other networks' sizes vary, and theirs would only grow.
     options.enable_cpu_mem_arena = path.stem in ("speech", "live")
+    options.enable_mem_pattern = path.stem == "live"  # for a long input, a plan takes a second, larger block
     return onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
