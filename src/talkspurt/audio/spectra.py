@@ -19,7 +19,7 @@ BARK_BANDS = 22
 
 _MARGIN = (WINDOW - HOP) // 2  # samples that a window reaches beyond its frame, on each side
 FIRST_BIN = 2  # a periodic Hann window confines a DC offset to bins 0 and 1
-_BATCH = 256  # frames transformed at once, over all channels, so that the work stays in the cache
+_BATCH = 512  # frames transformed at once, over all channels, so that the work stays in the cache
 
 
 def hann(size: int) -> Floats:

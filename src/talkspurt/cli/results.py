@@ -48,7 +48,7 @@ def deliver(
         activity.write(output, format=format)
         terminal.inform(f"{terminal.counted(len(activity.segments), 'segment')} written to {output}")
     elif format is not None:
-        sys.stdout.buffer.write(formats.choose("", format).render(activity.result, os.curdir))
+        sys.stdout.buffer.write(formats.choose("", format).render(activity.result, os.getcwd()))
         sys.stdout.flush()
     if plot is not None:
         with terminal.progress_bar():

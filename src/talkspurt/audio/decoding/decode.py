@@ -23,6 +23,7 @@ from talkspurt.support.arrays import Floats
 from talkspurt.support.cores import ahead
 from talkspurt.support.errors import TalkspurtError
 
+_JOINED = 4 * BLOCK  # samples of all channels; each block that another thread works on holds up the one that decodes
 _AHEAD = 40  # seconds of one channel that another thread decodes at a time
 _RESTART = 1.0  # seconds; a clock that steps back further has restarted, as in files joined end to end
 _GAPS, _GAPS_PER_SOUND = 2 * 3600, 100  # seconds of gaps that are believed, and more for each second of sound
@@ -70,12 +71,13 @@ class StreamChannels:
             self.duration = float(stream.duration * stream.time_base)
         else:
             self.duration = (container.duration or 0) / av.time_base
+        self._block = max(_JOINED // self.count, BLOCK)
         self._expected = self.duration if media.findings.timed else 0
         self._declared = self._expected if stream.duration and self._format.startswith(("flac", "mov", "mp3")) else 0
         check_limits(media.name, stream.rate, self.count, self._declared)
 
     def blocks(self, rate: float = RATE, kind: DTypeLike = np.float32) -> Iterator[Floats]:
-        batch = max(round(_AHEAD * min(self.rate, 48_000) / BLOCK / self.count), 1)
+        batch = max(round(_AHEAD * min(self.rate, 48_000) / self._block / self.count), 1)
         for own, run in groupby(ahead(self._timed_blocks(kind), batch), key=lambda timed: timed[0]):
             yield from resampled((block for _, block in run), own, rate)
 
@@ -141,7 +143,7 @@ class StreamChannels:
 
     def _runs(self, kind: DTypeLike) -> Iterator[_Run]:
         end, lost = 0.0, False
-        for item in Frames(self._media, self._index, lambda: self._pace).joined():
+        for item in Frames(self._media, self._index, lambda: self._pace).joined(self._block):
             if isinstance(item, Loss):
                 self._media.tolerate(f"{item.cause} after {end:.1f} s")
                 lost = True

@@ -46,11 +46,11 @@ class Frames:
         self._longest = 0.0  # seconds in a frame
         self._good_packets = self._good_bytes = self._lost_bytes = 0
 
-    def joined(self) -> Iterator[Timed | Loss]:
-        """Frames joined up to a block, a loss, a jump in time or a change of format."""
+    def joined(self, block: int) -> Iterator[Timed | Loss]:
+        """Frames joined up to a `block` of samples, a loss, a jump in time or a change of format."""
         with self._container:
             decoded = _proven(self._decoded()) if self._media.salvage else self._decoded()
-            items = _joined(self._counted(decoded) if self._format in _UNTIMED else self._stamped(decoded))
+            items = _joined(self._counted(decoded) if self._format in _UNTIMED else self._stamped(decoded), block)
             while True:
                 try:
                     with logged_errors() as self._log:
@@ -101,7 +101,7 @@ class Frames:
 
     def measured_pace(self) -> float:
         """Read all, to find the seconds that a lost byte stands for: from an MP3's count of frames, or on average."""
-        for _ in self.joined():
+        for _ in self.joined(BLOCK):
             pass
         if self._lost_bytes and (lost := self._media.findings.frames - self._good_packets) > 0:
             return lost * self._longest / self._lost_bytes
@@ -168,23 +168,30 @@ def _proven(items: Iterator[Decoded | Loss]) -> Iterator[Decoded | Loss]:
     yield from held
 
 
-def _joined(items: Iterator[Timed | Loss]) -> Iterator[Timed | Loss]:
-    fifo, start, size, form = av.AudioFifo(), None, 0, None
-    for item in chain(items, [None]):
-        if item is None or isinstance(item, Loss):
-            if size and (joined := fifo.read()):
-                yield start, joined
+def _joined(items: Iterator[Timed | Loss], block: int) -> Iterator[Timed | Loss]:
+    """This runs for every frame, in the one thread that decodes, so it leaves comparing their formats to the FIFO."""
+    fifo, start, size, rate = av.AudioFifo(), None, 0, 1
+    for item in items:
+        if isinstance(item, Loss):
+            yield from _emptied(fifo, start)
+            yield item
             fifo, size = av.AudioFifo(), 0
-            yield from [item] if item else []
             continue
         time, frame = item
-        own = frame.sample_rate, frame.format.name, frame.layout.name
-        jump = time is not None and start is not None and abs(time - start - size / own[0]) > JITTER
-        if size and (size >= BLOCK or jump or own != form) and (joined := fifo.read()):
-            yield start, joined
-            fifo, size = av.AudioFifo(), 0
-        if not size:
-            start, form = time, own
         frame.pts = None  # the FIFO would refuse the jitter
+        jump = time is not None and start is not None and abs(time - start - size / rate) > JITTER
+        if 0 < size < block and not jump:
+            try:
+                fifo.write(frame)
+                size += frame.samples
+                continue
+            except ValueError:  # another rate, format or layout
+                pass
+        yield from _emptied(fifo, start)
+        fifo, start, size, rate = av.AudioFifo(), time, frame.samples, frame.sample_rate
         fifo.write(frame)
-        size += frame.samples
+    yield from _emptied(fifo, start)
+
+
+def _emptied(fifo: av.AudioFifo, start: float | None) -> list[Timed]:
+    return [(start, joined)] if (joined := fifo.read()) else []

@@ -37,7 +37,7 @@ class Format(NamedTuple):
         return getattr(import_module(f"{__name__}.{self.module}"), f"read_{self.name}")
 
     def render(self, result: "Result", folder: StrPath) -> bytes:
-        """The content of a label file that will lie in `folder`."""
+        """The content of a label file that will lie in `folder`, a path without links."""
         writer = getattr(import_module(f"{__name__}.{self.module}"), f"write_{self.name}")
         check_ends(result.labels, "written")
         try:

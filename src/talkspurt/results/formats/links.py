@@ -8,10 +8,10 @@ Value = TypeVar("Value")
 
 
 def way_to(path: str, folder: Path) -> str:
-    """The way from `folder` to a file. Links among the folders are followed, as ".." would follow them."""
+    """The way from `folder`, which has no links in it, to a file. Its links are followed, as ".." would follow them."""
     place = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
     try:
-        return os.path.relpath(place, os.path.realpath(folder)).replace(os.sep, "/")
+        return os.path.relpath(place, folder).replace(os.sep, "/")
     except ValueError:  # it lies on another drive
         return place
 
