@@ -132,7 +132,8 @@ def test_onset_search(frames):
     first, scores = onsets.Search(frames).scores(chunk, 100, 1500)
     track = onsets.onsets(frames, 0, 4 * onsets.CHUNK)
     for start in (100, 300, 777, 1500):
-        plain = onsets.score(*onsets.products(chunk, track[:, start : start + onsets.CHUNK]).sum(axis=1))
+        part = track[:, start : start + onsets.CHUNK]
+        plain = onsets.score((chunk * part).sum(), (chunk**2).sum(axis=0) @ (part**2).sum(axis=0))
         assert scores[start - first] == pytest.approx(plain, abs=1e-2)
     assert first + scores.argmax() == 300
 

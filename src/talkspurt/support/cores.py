@@ -6,7 +6,7 @@ A thread works only while it holds one of the call's cores, and gives it up to w
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from talkspurt.support import progress
 from talkspurt.support.errors import TalkspurtError
 
 T = TypeVar("T")
@@ -126,18 +127,19 @@ def ahead(items: Iterable[T], batch: int) -> Iterator[T]:
 class _Helpers:
     def __init__(self, cores: _Cores, threads: int) -> None:
         self.pending: deque[Future[Any]] = deque()
-        self._free, self._pool = cores.free, ThreadPoolExecutor(threads)
+        self._free, self._pool, self._wanted = cores.free, ThreadPoolExecutor(threads), True
 
     def __enter__(self) -> "_Helpers":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._wanted = False
         with self._idle():
             self._pool.shutdown(cancel_futures=True)
 
     def submit(self, function: Callable[[T], object], item: T) -> None:
         def work() -> object:
-            with self._free:
+            with self._free, progress.listening(self._stop_if_unwanted):
                 return function(item)
 
         self.pending.append(self._pool.submit(copy_context().run, work))
@@ -148,6 +150,11 @@ class _Helpers:
             return future.result()
         with self._idle():
             return future.result()
+
+    def _stop_if_unwanted(self, *_: object) -> None:
+        """Only the caller's thread reports progress. Where a helper would, it can stop, so Ctrl-C need not wait."""
+        if not self._wanted:
+            raise CancelledError
 
     @contextmanager
     def _idle(self) -> Iterator[None]:

@@ -6,6 +6,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.recording.alignment.confidence import confidence
@@ -16,6 +17,8 @@ from talkspurt.recording.alignment.path import doubtful_runs, follow
 from talkspurt.recording.frames import Frames
 from talkspurt.recording.spool import Aligned
 from talkspurt.results.alignment import Alignment
+from talkspurt.support import progress
+from talkspurt.support.cores import mapped
 
 _REFERENCES = 4  # tried for each recorder, at most
 _SEARCHES = ((NEARBY, 12), (FAR, 48))  # frames searched each way, and chunks tried: the cheap way first
@@ -43,9 +46,10 @@ def align(recorders: Sequence[Frames]) -> list[Alignment]:
         early = max(-place.offset, 0)  # what it recorded before the first recorder started can be matched too
         later = _delayed(place, early)
         reference = Aligned([(frames, later)], max(round(later.end(frames.shape[1] * FRAME_STEP) / FRAME_STEP), 1))
-        for index in waiting[:]:
-            stage = f"Aligning track {index + 1}"
-            if found := find_clock(reference, recorders[index], stage, in_step=-early / FRAME_STEP):
+        progress.report("Aligning tracks", len(placed), len(recorders))
+        clock_of = partial(_clock_of, recorders, reference, -early / FRAME_STEP)
+        for index, found in zip(waiting[:], list(mapped(clock_of, waiting)), strict=True):
+            if found:
                 placed[index] = replace(_delayed(found, -early), confidence=min(found.confidence, place.confidence))
                 waiting.remove(index)
                 references.append(index)
@@ -75,6 +79,10 @@ def find_clock(reference: Frames, track: Frames, stage: str, *, in_step: float |
     alignment, path = best
     echo = in_step is not None and not alignment.in_step and is_echo(reference, track, path, in_step)
     return None if echo else alignment
+
+
+def _clock_of(recorders: Sequence[Frames], reference: Frames, in_step: float, index: int) -> Alignment | None:
+    return find_clock(reference, recorders[index], f"Aligning track {index + 1}", in_step=in_step)
 
 
 def _anchors(matcher: Matcher) -> Iterator[Match]:

@@ -41,9 +41,10 @@ def phase_drift(reference: Frames, track: Frames, matches: Iterable[tuple[int, i
         start = number * CHUNK
         ours, theirs = (padded(reference, start, start + CHUNK), padded(track, start + lag, start + lag + CHUNK))
         cross = PHASORS.take(theirs["phases"][:, : len(_BINS)] - ours["phases"][:, : len(_BINS)])
-        cross *= np.maximum(ours["speech"], theirs["speech"]).astype(np.float32)[:, None]
-        cross *= (np.minimum(ours["levels"][:, 8], theirs["levels"][:, 8]) > -10_000)[:, None]  # not silence
-        pooled = cross.reshape(-1, _POOL, len(_BINS)).sum(axis=1).T
+        sounding = np.minimum(ours["levels"][:, 8], theirs["levels"][:, 8]) > -10_000
+        weights = np.maximum(ours["speech"], theirs["speech"], dtype=np.float32) * sounding
+        sums = weights.reshape(-1, 1, _POOL) @ cross.view(np.float32).reshape(-1, _POOL, 2 * len(_BINS))
+        pooled = sums[:, 0].view(np.complex64).T
         pooled[_BINS * lag % 2 == 1] *= -1  # a lag of one frame turns odd bins by half a turn
         span = spans.setdefault(number // _SPAN, np.zeros((len(_BINS), _SPAN, CHUNK // _POOL), np.complex64))
         span[:, number % _SPAN] = pooled

@@ -51,20 +51,22 @@ def score(agreement: np.ndarray, energy: np.ndarray) -> np.ndarray:
     return np.asarray(agreement / np.sqrt(_CHANCE * np.maximum(energy, 0) + 10))
 
 
-def products(ours: Floats, theirs: Floats) -> Floats:
-    """(2, frames): what `score` takes, frame by frame."""
-    return np.stack([(ours * theirs).sum(axis=0), (ours * ours).sum(axis=0) * (theirs * theirs).sum(axis=0)])
-
-
 def shifted_products(one: Frames, start: int, other: Frames, other_start: int, reach: int) -> Floats:
-    """(shifts, 2, CHUNK): the `products` of a chunk of each, with the other's up to `reach` frames earlier or later."""
+    """(shifts, 2, CHUNK): what `score` takes, for a chunk of each. The other's is up to `reach` frames off."""
     ours, theirs = onsets(one, start, start + CHUNK), onsets(other, other_start - reach, other_start + CHUNK + reach)
-    return np.array([products(ours, theirs[:, shift : shift + CHUNK]) for shift in range(2 * reach + 1)])
+    our_energy, their_energy = _dot(ours, ours), _dot(theirs, theirs)
+    shifts = (slice(shift, shift + CHUNK) for shift in range(2 * reach + 1))
+    return np.array([(_dot(ours, theirs[:, moved]), our_energy * their_energy[moved]) for moved in shifts])
+
+
+def _dot(ours: Floats, theirs: Floats) -> Floats:
+    """The product of two tracks' onsets in each frame."""
+    return np.asarray(np.einsum("bf,bf->f", ours, theirs))
 
 
 def onset_spectra(rises: Floats, size: int = _FFT) -> np.ndarray:
     """(bands + 1, bins): the spectra over time of each band's rises, and of their energy."""
-    return np.fft.rfft(np.vstack([rises, (rises * rises).sum(axis=0)]), size, norm="ortho")
+    return np.fft.rfft(np.vstack([rises, _dot(rises, rises)]), size, norm="ortho")
 
 
 class Search:

@@ -55,9 +55,9 @@ def _in_room(survey: Survey, room: int, number: int, records: np.ndarray) -> Pie
     if not len(spans):
         return None
     positions = np.arange(records.shape[1])
+    positions = np.flatnonzero(((positions >= spans[:, :1] - RISE) & (positions < spans[:, 1:])).any(axis=0))
+    records = picked(records, (slice(None), positions))  # all that the pieces' signatures depend on
     if (elsewhere := survey.rooms != room).any():
-        positions = np.flatnonzero(((positions >= spans[:, :1] - RISE) & (positions < spans[:, 1:])).any(axis=0))
-        records = picked(records, (slice(None), positions))
         quiet = np.repeat(survey.usual + survey.floors[number], 2, axis=1)[elsewhere, None]
         records["levels"][survey.tracks[elsewhere]] = np.rint(quiet * LEVEL_STEPS)
         records["speech"][survey.tracks[elsewhere]] = 0
