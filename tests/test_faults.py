@@ -158,6 +158,24 @@ def test_a_damaged_track_is_refused_or_salvaged(run, line):
     assert (status, "ana.wav: salvaged" in complaint) == (0, True)
 
 
+def test_no_shot_shows_what_a_damaged_camera_has_lost(talk):
+    ana, ben = (film(Path(f"{Path(file).stem}.mkv"), soundfile.read(file)[0]) for file in talk)
+    os.truncate(ana, ana.stat().st_size // 2)
+    options = {"labels": Activity([(0, 3, "ana")]), "align": False, "min_shot": 1, "salvage": True}
+    shots = read_back(talkspurt.timeline([ana, ben], "out.otio", cameras={"ana": ana}, wide=ben, **options))[0][-1]
+    assert [(clip.file.name, clip.end) for clip in shots] == [
+        ("ana.mkv", pytest.approx(1.4, abs=0.2)),
+        ("ben.mkv", pytest.approx(3, abs=0.1)),
+    ]
+
+
+def test_a_full_disk_does_not_make_two_microphones_one_mix(talk, monkeypatch):
+    monkeypatch.setattr("talkspurt.recording.analysis._IN_MEMORY", 10)
+    tracks = np.stack([soundfile.read(file)[0] for file in talk])
+    with pytest.raises(TalkspurtError, match="temporary files"), full_disk(60):
+        talkspurt.transcribe(tracks, sample_rate=RATE)
+
+
 def test_tune_salvages_too(run):
     shutil.copy(material.AUDIO / "lj.rttm", "in/lj.rttm")
     os.truncate(path := material.save("in/lj.wav", material.voice("lj")[0]), os.path.getsize(path) * 95 // 100)

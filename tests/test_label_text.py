@@ -261,3 +261,11 @@ def test_whispers_json_and_tables(tmp_path):
     (tmp_path / "a.csv").write_text("start,end,text\n0,300,Hi\n")
     with pytest.raises(TalkspurtError, match="may be seconds or milliseconds"):
         talkspurt.read(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("suffix", [".vtt", ".txt"])
+def test_a_number_too_large_for_an_entity_is_part_of_the_name(tmp_path, suffix):
+    name = "&#" + "9" * 5000 + ";"
+    head = "WEBVTT\n\n00:01.000 --> 00:02.000\n" if suffix == ".vtt" else "1\t2\t"
+    (path := tmp_path / f"a{suffix}").write_text(f"{head}<v {name}>Hello.\n")
+    assert talkspurt.read(path).speakers == (name,)

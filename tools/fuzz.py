@@ -1,10 +1,12 @@
-"""Mangle media, label and model files, and list what ends in anything but a result or a TalkspurtError.
+"""Mangle audio, video, label and model files, and list what ends in anything but a result or a TalkspurtError.
 
-python -m tools.fuzz [SECONDS]. It runs under a cap on memory, and a case that takes long counts as a fault.
+python -m tools.fuzz [SECONDS [KIND ...]], where the kinds are audio, cameras, labels, results and models.
+It runs under a cap on memory, and a case that takes much CPU time counts as a fault.
 Findings are saved in build/fuzz; keep each as a test.
 """
 
 import logging
+import re
 import resource
 import signal
 import sys
@@ -13,6 +15,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,6 +30,7 @@ from talkspurt.results.formats import FORMATS, Format
 from talkspurt.support.networks import MODELS
 from tests import material
 from tests.files import from_libsndfile
+from tests.projects import SUFFIXES, film
 
 FINDINGS = Path(__file__).parent.parent / "build" / "fuzz"
 MEMORY, PATIENCE = 4 << 30, 5  # bytes, and seconds for a case
@@ -39,23 +43,17 @@ LIBSNDFILE = [
     ("WAV", "PCM_16"), ("WAV", "FLOAT"), ("WAVEX", "PCM_24"), ("RF64", "PCM_16"), ("WAV", "PCM_16", "BIG"),
     ("WAV", "GSM610"), ("WAV", "IMA_ADPCM"), ("AIFF", "FLOAT"), ("CAF", "PCM_16"), ("OGG", "VORBIS"),
 ]  # fmt: skip
-WORDS = [
-    b"\0",
-    b"\xff",
-    b"\xff\xff\xff\x7f",
-    b"\0\0\0\0",
-    b"\xff" * 4,
-    b'"',
-    b"\n",
-    b"-",
-    b"1e99",
-    b"[",
-    b"null",
-    b"NaN",
-]
+WORDS = [b"\0", b"\xff", b"\xff\xff\xff\x7f", b"\0" * 4, b"\xff" * 4, b'"', b"\n", b"-", b"1e99", b"[", b"null", b"NaN"]
+# What takes the place of a whole number or word of a text
+VALUES = [
+    b"", b"0", b"-1", b"0.0004", b"2", b"99", b"999999", b"1e10", b"1e-320", b"9" * 5000, b"null", b"true", b"[]",
+    b"{}", b"music", b"speech", b"<v a>", b"-->", b"&#" + b"9" * 5000 + b";", b"\\ud800", b"\\u0000", b": ", b"\t",
+]  # fmt: skip
+Target = tuple[str, bytes, Callable[[Path], object]]  # a name, a sound file's content, and what reads such a file
 
 
 def mangled(content: bytes, rng: np.random.Generator, *, text: bool) -> bytes:
+    """With a few bytes changed, most often in the header or at the end, and now and then cut short."""
     changed = bytearray(content)
     for _ in range(rng.integers(1, 4)):
         at = int(rng.integers(min(len(changed), rng.choice([48, 600, 1 << 30])) + 1))
@@ -65,9 +63,25 @@ def mangled(content: bytes, rng: np.random.Generator, *, text: bool) -> bytes:
     return bytes(changed[: rng.integers(len(changed))] if rng.random() < 0.1 else changed)
 
 
-def targets(folder: Path) -> Iterator[tuple[str, bytes, Callable[[Path], object]]]:
-    """A name, a sound file's content, and what reads such a file."""
-    speech = material.voice("lj")[0][: 2 * RATE]
+def edited(content: bytes, rng: np.random.Generator) -> bytes:
+    """With a few values replaced, or lines lost or repeated. Such a text often gets past the parser."""
+    lines = content.split(b"\n")
+    for _ in range(rng.integers(1, 3)):
+        line = lines[at := int(rng.integers(len(lines)))]
+        if rng.random() < 0.8 and (values := list(re.finditer(rb"-?\d+(\.\d+)?|[A-Za-z]+", line))):
+            start, end = values[rng.integers(len(values))].span()
+            lines[at] = line[:start] + VALUES[rng.integers(len(VALUES))] + line[end:]
+        else:
+            lines[at : at + 1] = [line] * rng.choice([0, 2]) or [b""]
+    return b"\n".join(lines)
+
+
+def speech_sample() -> np.ndarray:
+    return material.voice("lj")[0][: 2 * RATE]
+
+
+def audio_targets(folder: Path) -> Iterator[Target]:
+    speech = speech_sample()
 
     def edit(path: Path) -> None:
         salvage(path)
@@ -96,6 +110,21 @@ def targets(folder: Path) -> Iterator[tuple[str, bytes, Callable[[Path], object]
             write(speech[None])
         yield path.name, path.read_bytes(), edit
 
+
+def camera_targets(folder: Path) -> Iterator[Target]:
+    def project(path: Path) -> None:
+        tracks, labels = [path, material.save(folder / "ben.wav", speech_sample())], talkspurt.Activity([])
+        for suffix in SUFFIXES:
+            talkspurt.timeline(tracks, folder / f"a{suffix}", labels=labels, wide=path, align=False, salvage=True)
+
+    for suffix in ("mov", "mkv"):
+        path = film(folder / f"camera.{suffix}", speech_sample()[:RATE], options={"timecode": "01:00:00;02"})
+        yield path.name, path.read_bytes(), project
+
+
+def label_targets(folder: Path) -> Iterator[Target]:
+    """Every format, with names alone and with text."""
+
     def written(labels: talkspurt.Activity, known: Format) -> bytes:
         labels.write(path := folder / f"written{known.suffix}", format=known.name)
         return path.read_bytes()
@@ -107,10 +136,34 @@ def targets(folder: Path) -> Iterator[tuple[str, bytes, Callable[[Path], object]
             written(labels, known)
 
     result = talkspurt.read(Path(material.__file__).parent / "stored" / "result-version-1.json")
-    for known in FORMATS.values():
-        yield f"labels{known.suffix}", written(result, known), convert
-    model = (MODELS / "cnsc.npz").read_bytes()
-    yield "model.npz", model, lambda path: talkspurt.detect(speech, sample_rate=RATE, model=path)
+    for kind in ("names", "text"):
+        for known in FORMATS.values():
+            yield f"{kind}-{known.name}{known.suffix}", written(result, known), convert
+        result.lines.extend(talkspurt.Line(*each, "Yes, <i>we</i> & they.") for each in result.segments)
+
+
+def result_targets(folder: Path) -> Iterator[Target]:
+    """A JSON result in place of its audio, whose alignments then decide what is read and written."""
+    tracks = [
+        material.save(folder / f"{name}.wav", speech_sample() * gain) for name, gain in (("ana", 1), ("ben", 0.5))
+    ]
+    labels = talkspurt.Activity([(0.2, 1, "ana"), (1.2, 1.8, "ben")])
+    labels.lines.append(talkspurt.Line(0.2, 1, "ana", "Yes.", (talkspurt.Word(0.2, 1, "Yes."),)))
+    talkspurt.report(tracks, folder / "page.html", labels=labels, align=False).write(path := folder / "result.json")
+    for job, output in ((talkspurt.timeline, "a.fcpxml"), (talkspurt.report, "a.html"), (talkspurt.separate, "voices")):
+        yield f"{job.__name__}.json", path.read_bytes(), partial(job, output=folder / output, threads=1)
+
+
+def model_targets(_: Path) -> Iterator[Target]:
+    content = (MODELS / "cnsc.npz").read_bytes()
+    yield "model.npz", content, lambda path: talkspurt.detect(speech_sample(), sample_rate=RATE, model=path)
+
+
+KINDS = {
+    "audio": audio_targets, "cameras": camera_targets, "labels": label_targets, "results": result_targets,
+    "models": model_targets,
+}  # fmt: skip
+TEXTS = ("labels", "results")
 
 
 def _too_slow(*_: object) -> None:
@@ -121,18 +174,21 @@ def main() -> None:
     seconds, seed = float(sys.argv[1]) if sys.argv[1:] else 60, time.time_ns()
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     resource.setrlimit(resource.RLIMIT_FSIZE, (MEMORY, MEMORY))
-    signal.signal(signal.SIGALRM, _too_slow)
+    signal.signal(signal.SIGPROF, _too_slow)
     logging.disable()
     warnings.simplefilter("error", RuntimeWarning)
-    rng, seen, count, deadline = np.random.default_rng(seed), set(), 0, time.monotonic() + seconds
+    rng, seen, count = np.random.default_rng(seed), set(), 0
     with TemporaryDirectory() as temporary:
-        cases = list(targets(Path(temporary)))
-        while time.monotonic() < deadline:
-            for name, content, use in cases:
-                (path := Path(temporary, name)).write_bytes(mangled(content, rng, text=name.startswith("labels")))
+        cases = [(kind, *target) for kind in sys.argv[2:] or KINDS for target in KINDS[kind](Path(temporary))]
+        deadline = time.process_time() + seconds
+        while time.process_time() < deadline:
+            for kind, name, content, use in cases:
+                text = kind in TEXTS
+                changed = edited(content, rng) if text and rng.random() < 0.8 else mangled(content, rng, text=text)
+                (path := Path(temporary, name)).write_bytes(changed)
                 count += 1
                 try:
-                    signal.alarm(PATIENCE)
+                    signal.setitimer(signal.ITIMER_PROF, PATIENCE)
                     use(path)
                 except talkspurt.TalkspurtError:
                     pass
@@ -144,7 +200,7 @@ def main() -> None:
                         (kept := FINDINGS / f"{len(seen)}-{name}").write_bytes(path.read_bytes())
                         print(f"{kept.name}: {error!r} at {Path(place.filename).name}:{place.lineno}"[:200], flush=True)
                 finally:
-                    signal.alarm(0)
+                    signal.setitimer(signal.ITIMER_PROF, 0)
     print(f"{count} cases, {len(seen)} faults")
     sys.exit(bool(seen))
 

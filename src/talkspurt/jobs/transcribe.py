@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -158,11 +157,15 @@ class _Transcriber:
 
     def _told_apart(self, source: Source, threads: int | None) -> Result | None:
         """The talkers, if one file's channels show several. Most often they are only the two sides of a mix."""
-        if source.channels > 1:
-            with suppress(TalkspurtError):  # the channels are copies; any other fault comes again with the mix
-                found = replace(self.finder.detector, speakers=None, names=None)([source], threads)
-                return found if len(found.labels.speakers) > 1 else None
-        return None
+        if source.channels == 1:
+            return None
+        try:
+            found = replace(self.finder.detector, speakers=None, names=None)([source], threads)
+        except TalkspurtError as error:
+            if isinstance(error.__cause__, OSError):  # a full disk says nothing about the channels
+                raise
+            return None  # they are copies; damage is found again in the mix
+        return found if len(found.labels.speakers) > 1 else None
 
     def _attached(self, labels: Result, sources: Sequence[Source], threads: int | None) -> Labelled:
         settings = self.finder.detector

@@ -92,7 +92,7 @@ def synchronise(cameras: Sequence[Camera], labelled: Labelled) -> list[Footage]:
         for camera in cameras:
             source, place = placed(camera)
             media = describe(source)
-            found.append(Footage(camera.title, media, media.video, place))
+            found.append(Footage(camera.title, media, media.video, place, source.missing))
         return found
 
 

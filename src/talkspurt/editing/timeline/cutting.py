@@ -1,7 +1,7 @@
 """A plan in frames, and a file cut into the clips that keep it in sync."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -50,19 +50,24 @@ class FrameGrid:
 
 @dataclass(frozen=True)
 class Footage:
-    """The sound or the picture of a file, which ends after so many `seconds`, and its place on the plan's clock."""
+    """The sound or the picture of a file, which ends after so many `seconds`, and its place on the plan's clock.
+
+    `missing` has the starts and ends, in seconds of the file, of what `salvage` could not read.
+    """
 
     name: str
     media: Media
     seconds: float
     place: Alignment
+    missing: Sequence[tuple[float, float]] = ()
 
     def recorded(self, grid: FrameGrid) -> Flags:
         """The frames that it fills."""
         last = float((whole_frames(self.seconds, grid.rate) - 1) / grid.rate)
         sources = self._sources(grid)
         paused = grid.touching(self.place.gaps())
-        return (sources >= -_TINY) & (sources <= last + _TINY) & ~paused
+        lost = grid.touching(self.place.clock_time(np.reshape(self.missing, (-1, 2))))
+        return (sources >= -_TINY) & (sources <= last + _TINY) & ~paused & ~lost
 
     def clips(self, grid: FrameGrid, takes: np.ndarray, *, enabled: Flags | bool = True) -> list[Clip]:
         """Its clips. `takes` has a number for each frame: a clip ends where that changes, and 0 leaves a gap."""
