@@ -13,7 +13,7 @@ test: .venv/installed-dev
 # The lowest typer loads rich for --help, which is only slower.
 test-lowest: .venv/lowest
 	PYTHONPATH=$(CURDIR)/.venv/lowest $(BIN)/python -m pytest -q -n 2 --dist worksteal -k 'not help_loads and not cluster and not scheduler' \
-		$(patsubst %,tests/test_%.py,audio bad_audio cli detect editing faults file_kinds gate redact runner separate split)
+		$(patsubst %,tests/test_%.py,audio bad_audio cli detect editing faults file_kinds gate odd_names redact runner separate split)
 
 .venv/lowest: .venv/installed-dev
 	rm -rf $@

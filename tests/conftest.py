@@ -1,5 +1,7 @@
 """Audio for the tests. All voices are synthetic; see audio/README.md."""
 
+import logging
+import os
 import signal
 import subprocess
 import sys
@@ -7,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from talkspurt import Activity, cli
 from tests import material
+from tests.material import RATE
 from tests.recogniser import StandIn
 
 
@@ -63,3 +67,31 @@ def whisper(monkeypatch):
     monkeypatch.setattr("talkspurt.jobs.transcribe.checked_name", str)
     monkeypatch.setattr("talkspurt.jobs.transcribe.load_whisper", lambda *_: stand_in)
     return stand_in
+
+
+@pytest.fixture
+def two_tracks(here, speech):
+    """Three seconds on two microphones, in `in/talk`, with their labels in `labels`."""
+    first, second = speech[2 * RATE : 5 * RATE], speech[7 * RATE : 10 * RATE]
+    material.save("in/talk/ana.wav", first + second / 9)
+    material.save("in/talk/ben.wav", second + first / 9)
+    os.mkdir("labels")
+    Activity([(0.2, 1.2, "ana"), (2, 2.8, "ben")]).write("labels/talk.csv")
+    return ["in/talk/ana.wav", "in/talk/ben.wav"]
+
+
+@pytest.fixture
+def in_process(monkeypatch, capsys):
+    """Runs a command in this process, which is quicker than in its own. Gives its status and its complaints."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["talkspurt", *arguments])
+        monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
+        monkeypatch.setattr(logging.root, "handlers", [])
+        with pytest.raises((SystemExit, KeyboardInterrupt)) as ended:
+            cli.run()
+        said = [line for line in capsys.readouterr().err.splitlines() if line.startswith("talkspurt: ")]
+        return getattr(ended.value, "code", 130), said
+
+    yield run
+    logging.getLogger("talkspurt").setLevel(logging.NOTSET)

@@ -1,10 +1,11 @@
-"""Stopping a command at a chosen point of its work, however fast or busy the machine is.
+"""Stopping a command by a signal or a full disk, at a point that does not depend on the machine's speed.
 
 `python tests/interruptions.py SIGKILL 2 gate ...` runs `talkspurt gate ...`, which sends itself the signal as soon as
 it has written to its second output.
 """
 
 import io
+import resource
 import signal
 import sys
 from contextlib import contextmanager
@@ -36,6 +37,18 @@ def signalled(number, output=1):
 
     with mock.patch.object(files, "_nameless", draft):
         yield
+
+
+@contextmanager
+def full_disk(room):
+    """No file can grow beyond so many bytes. Python would store the modules that it compiles meanwhile cut short."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+    try:
+        with mock.patch.object(sys, "dont_write_bytecode", True):
+            yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 if __name__ == "__main__":

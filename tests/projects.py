@@ -16,8 +16,6 @@ import soundfile
 from tests.material import RATE
 
 NTSC = Fraction(30000, 1001)
-
-
 SUFFIXES = [".otio", ".xml", ".fcpxml", ".rpp"]
 
 
