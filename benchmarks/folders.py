@@ -1,40 +1,42 @@
-"""Every job on 1,000 files, on one core and on two of an idle machine: python -m benchmarks.folders DATA [JOB ...]"""
+"""The parts of `benchmarks.speed` that time jobs on many files, on one core and on two."""
 
-import argparse
-import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from benchmarks import media
 from benchmarks.tables import print_table
-from benchmarks.timing import TALKSPURT, command
-
-FILES, SECONDS = 1000, 20
-JOBS = ("detect", "split", "redact", "speakers", "gate", "report")
+from benchmarks.timing import SCRIPT, TALKSPURT, command, on_cores
 
 
-def rows(data: Path, jobs: list[str], output: Path) -> Iterator[list]:
-    cores, inputs = sorted(os.sched_getaffinity(0)), media.conversations(data, FILES // 2, SECONDS)
-    for job in jobs:
-        times = []
-        for count in (1, 2):
-            os.sched_setaffinity(0, cores[-count:])
-            shutil.rmtree(output, ignore_errors=True)
-            times.append(command(TALKSPURT, job, inputs, "-o", output)[0])
-        yield [f"`{job}`", *times, f"{times[0] / times[1]:.2f}", command(TALKSPURT, job, inputs, "-o", output)[0]]
+def _runs(job: str, inputs: Path, output: Path) -> tuple[float, float, float]:
+    """Seconds on one core, on two, and for a rerun that finds all finished."""
+    times = []
+    for cores in (1, 2):
+        shutil.rmtree(output, ignore_errors=True)
+        with on_cores(cores):
+            times.append(command(TALKSPURT, job, inputs, "-o", output).seconds)
+    return times[0], times[1], command(TALKSPURT, job, inputs, "-o", output).seconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("jobs", nargs="*", default=JOBS)
-    options = parser.parse_args()
-    with TemporaryDirectory() as folder:
-        header = [f"{FILES:,} files of {SECONDS} s", "One core, s", "Two cores, s", "Gain", "A rerun, s"]
-        print_table(header, rows(options.data, options.jobs, Path(folder, "output")))
+def folders(data: Path, folder: Path) -> None:
+    def rows() -> Iterator[list]:
+        for job, count in media.CONVERSATIONS.items():
+            one, two, again = _runs(job, media.conversations(data, count), folder / "output")
+            yield [f"`{job}`", f"{2 * count:,}", one, two, f"{one / two:.2f}", again]
+
+    title = f"Pairs of files of {media.CONVERSATION} s"
+    print_table([title, "Files", "One core, s", "Two cores, s", "Gain", "A rerun, s"], rows())
 
 
-if __name__ == "__main__":
-    main()
+def corpus(data: Path, folder: Path) -> None:
+    one, two, again = _runs("detect", clips := media.clips(data), folder / "results")
+    with on_cores(2):
+        theirs = command(*SCRIPT, "corpus", clips, 2).seconds
+    rows = [
+        ["One core", one, ""],
+        ["Two cores", two, f"{one / two:.2f} times one core"],
+        ["Silero in two processes", theirs, f"{theirs / two:.2f} times as long"],
+        ["A rerun, all finished", again, ""],
+    ]
+    print_table([f"{media.CLIPS:,} files of 5 s", "Seconds", ""], rows)

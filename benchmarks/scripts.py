@@ -1,4 +1,4 @@
-"""What the commands are timed against: python -m benchmarks.scripts (decode | silero | corpus) PATH ...
+"""What the commands are timed against: python -m benchmarks.scripts (decode | silero | corpus | whisper) PATH ...
 
 Each imports only what it needs, as a user's script would.
 """
@@ -18,6 +18,7 @@ def decode(*paths: str) -> None:
 
 
 def _samples(path: str):
+    """A compressed file's first channel, or a WAV file's only one."""
     if path.endswith(".wav"):
         import soundfile
 
@@ -54,5 +55,14 @@ def corpus(folder: str, processes: str) -> None:
         pool.starmap(silero, [files[number::count] for number in range(count)])
 
 
+def whisper(model: str, *paths: str) -> None:
+    """faster-whisper behind its own detector, with the times of words that `transcribe` gives too."""
+    from faster_whisper import WhisperModel
+
+    loaded = WhisperModel(model, device="cpu", compute_type="auto", cpu_threads=1)
+    for path in paths:
+        print(list(loaded.transcribe(path, language="en", vad_filter=True, word_timestamps=True)[0]))
+
+
 if __name__ == "__main__":
-    {"decode": decode, "silero": silero, "corpus": corpus}[sys.argv[1]](*sys.argv[2:])
+    {"decode": decode, "silero": silero, "corpus": corpus, "whisper": whisper}[sys.argv[1]](*sys.argv[2:])

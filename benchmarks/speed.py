@@ -1,69 +1,71 @@
-"""Time and memory of every call and command, on an idle Linux machine: python -m benchmarks.speed DATA [TABLE ...]
+"""Time and memory of every call and command, on an idle Linux machine: python -m benchmarks.speed DATA [PART ...]
 
-All runs on one core, except where a table says otherwise.
+All runs on one core, except where a table says otherwise. `python -m benchmarks.media DATA` makes the inputs first.
 """
 
 import argparse
-import os
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import soundfile
 
 import talkspurt
 from benchmarks import media
 from benchmarks.adapters import RIVALS
+from benchmarks.folders import corpus, folders
 from benchmarks.rivals import TITLES
+from benchmarks.speed_commands import commands, files, tracks, transcripts
 from benchmarks.tables import print_table
-from benchmarks.timing import TALKSPURT, command, fastest
+from benchmarks.timing import fastest, on_cores
 from talkspurt.audio.spectra import RATE
 from talkspurt.results.formats import FORMATS
 from talkspurt.speakers.methods import SPEAKER_METHODS
 from talkspurt.speech.methods import SPEECH_METHODS
 
-SCRIPT = sys.executable, "-m", "benchmarks.scripts"
-LENGTHS = {"2 s": 2, "10 min": 600, "3 h": 10800}
-FORMS = [(suffix, rate) for suffix in (".wav", ".mp3", ".mp4") for rate in (16000, 48000)]
-CORES = sorted(os.sched_getaffinity(0))
+Call = Callable[[np.ndarray], object]
+SILERO = RIVALS["silero_segments"]
+ARRAYS = {2: 50, 60: 5, 600: 3}  # seconds of audio, and how often the quickest calls are timed on them
 
 
-@contextmanager
-def two_cores() -> Iterator[None]:
-    os.sched_setaffinity(0, CORES[-2:])
-    yield
-    os.sched_setaffinity(0, CORES[-1:])
+def _speeds(call: Call, audio: np.ndarray, *, slow: bool = False) -> np.ndarray:
+    """Times real time, for each of ARRAYS. A `slow` call gets a single run on the longer ones."""
+    speeds = []
+    for seconds, repeats in ARRAYS.items():
+        work = partial(call, audio[..., : seconds * RATE])
+        speeds.append(seconds / fastest(work, max(repeats // 10, 1) if slow else repeats, warm=seconds > 2))
+    return np.array(speeds)
 
 
-def timed(seconds: int, *arguments: object, **options) -> tuple[float, float]:
-    return command(*arguments, repeats=3 if seconds < 60 else 1, **options)
-
-
-def cell(took: float, megabytes: float) -> str:
-    return f"{took:.2f} s, {megabytes:.0f} MB"
+def _print_speeds(title: str, speeds: dict[str, np.ndarray], rival: str) -> None:
+    rows = [[name, *(f"{speed:,.0f}" for speed in own)] for name, own in speeds.items()]
+    rows.append([f"`network` over {rival}", *(f"{ratio:.2f}" for ratio in speeds["`network`"] / speeds[rival])])
+    print_table([f"{title}, times real time", *map(media.length, ARRAYS)], rows)
 
 
 def calls(data: Path, _: Path) -> None:
-    audio = soundfile.read(media.recording(data, 600), dtype="float32")[0]
-    lengths = {"2 s": (2, 50), "1 min": (60, 5), "10 min": (600, 3)}
-    ours = {f"`{name}`": partial(talkspurt.detect, sample_rate=RATE, method=name) for name in SPEECH_METHODS}
-    theirs = {"Silero, batched": RIVALS["silero_segments"], "earshot": RIVALS["earshot"]}
-    theirs |= {title: RIVALS[name] for name, title in TITLES.items() if name != "silero"}
-    rows = (
-        [
-            name,
-            *(
-                f"{s / fastest(partial(call, audio[: s * RATE]), 1 if name in TITLES.values() else n):,.0f}"
-                for s, n in lengths.values()
-            ),
-        ]
-        for name, call in (ours | theirs).items()
+    audio, speeds = soundfile.read(media.recording(data, 600), dtype="float32")[0], {}
+    for method in SPEECH_METHODS:
+        call = partial(talkspurt.detect, sample_rate=RATE, method=method)
+        speeds[f"`{method}`"] = _speeds(call, audio, slow=method != "network")
+    speeds |= {"batched Silero": _speeds(SILERO, audio), "earshot": _speeds(RIVALS["earshot"], audio)}
+    speeds |= {title: _speeds(RIVALS[name], audio, slow=True) for name, title in TITLES.items() if name != "silero"}
+    _print_speeds("`detect` on an array", speeds, "batched Silero")
+
+
+def speakers(data: Path, _: Path) -> None:
+    audio = np.stack(
+        [soundfile.read(path, dtype="float32", frames=600 * RATE)[0] for path in media.tracks(data, 4, 3600)]
     )
-    print_table(["`detect` on an array, times real time", *lengths], rows)
+    speeds = {"Silero on each track": _speeds(lambda tracks: list(map(SILERO, tracks)), audio, slow=True)}
+    for method in SPEAKER_METHODS:
+        call = partial(talkspurt.detect_speakers, sample_rate=RATE, method=method)
+        speeds[f"`{method}`"] = _speeds(call, audio, slow=True)
+    _print_speeds("`detect_speakers` on four tracks in an array", speeds, "Silero on each track")
 
 
 def live(data: Path, _: Path) -> None:
@@ -84,14 +86,12 @@ def live(data: Path, _: Path) -> None:
 
 def labels(data: Path, folder: Path) -> None:
     found = talkspurt.detect(media.recording(data, 10800))
-    work = {
-        name: partial(
-            lambda name: (found.write(folder / "labels", format=name), talkspurt.read(folder / "labels", format=name)),
-            name,
-        )
-        for name in FORMATS
-    }
-    work = {f"Write and read {name}": call for name, call in work.items()} | {
+
+    def write_and_read(format: str) -> None:
+        found.write(folder / "labels", format=format)
+        talkspurt.read(folder / "labels", format=format)
+
+    work = {f"Write and read {name}": partial(write_and_read, name) for name in FORMATS} | {
         "`resegment`": found.resegment,
         "`score`": partial(talkspurt.score, found, found.resegment(pad=0.1)),
         "`statistics`": found.statistics,
@@ -103,104 +103,24 @@ def labels(data: Path, folder: Path) -> None:
     )
 
 
-def files(data: Path, _: Path) -> None:
-    def rows() -> Iterator[list]:
-        for title, seconds in LENGTHS.items():
-            for suffix, rate in FORMS:
-                path = media.recording(data, seconds, suffix, rate)
-                ours, theirs = timed(seconds, TALKSPURT, "detect", path), timed(seconds, *SCRIPT, "silero", path)
-                with two_cores():
-                    both = timed(seconds, TALKSPURT, "detect", path)
-                name = f"{title} {suffix[1:].upper()}, {rate // 1000} kHz"
-                yield [name, cell(*ours), cell(*theirs), theirs[0] / ours[0], cell(*both), f"{ours[0] / both[0]:.2f}"]
-
-    print_table(["Input", "`detect`", "Silero script", "Ratio", "On two cores", "Gain"], rows())
-
-
-def commands(data: Path, folder: Path) -> None:
-    arguments = {
-        "Decoding alone": [*SCRIPT, "decode"],
-        **{f"`detect --method {name}`": [TALKSPURT, "detect", "--method", name] for name in SPEECH_METHODS},
-        "`detect --plot`": [TALKSPURT, "detect", "--plot", folder / "plot.png"],
-        "`split`": [TALKSPURT, "split", "--overwrite", "-o", folder / "clips"],
-        "`split --join`": [TALKSPURT, "split", "-o", folder / "joined.wav"],
-        "`redact`": [TALKSPURT, "redact", "-o", folder / "redacted.wav"],
-        "`report`": [TALKSPURT, "report", "-o", folder / "report.html"],
-        "`train --speech`": [TALKSPURT, "train", "-o", folder / "model.npz", "--speech"],
-    }
-
-    def rows() -> Iterator[list]:
-        for name, call in arguments.items():
-            yield [name, *(cell(*timed(s, *call, media.recording(data, s))) for s in LENGTHS.values())]
-        yield ["`listen`", *(cell(*timed(s, TALKSPURT, "listen", stdin=media.raw(data, s))) for s in LENGTHS.values())]
-
-    print_table(["WAV at 16 kHz", *LENGTHS], rows())
-    starts = {
-        "Python alone": [sys.executable, "-c", ""],
-        "`import talkspurt`": [sys.executable, "-c", "import talkspurt"],
-    }
-    starts["`talkspurt --help`"] = [TALKSPURT, "--help"]
-    print_table(
-        ["Start-up", "ms"], ([name, round(1000 * command(*call, repeats=7)[0])] for name, call in starts.items())
-    )
-
-
-def multitrack(data: Path, folder: Path) -> None:
-    sizes = {
-        "2 × 2 s": (2, 2),
-        "2 × 10 min": (2, 600),
-        "8 × 10 min": (8, 600),
-        "32 × 10 min": (32, 600),
-        "4 × 1 h": (4, 3600),
-    }
-    arguments = {
-        "Decoding alone": [*SCRIPT, "decode"],
-        "Silero on each track": [*SCRIPT, "silero"],
-        **{f"`speakers --method {name}`": [TALKSPURT, "speakers", "--method", name] for name in SPEAKER_METHODS},
-        "`gate --mix`": [TALKSPURT, "gate", "--mix", "--overwrite", "-o", folder / "gated"],
-        "`report`": [TALKSPURT, "report", "-o", folder / "report.html"],
-    }
-    rows = (
-        [
-            name,
-            *(cell(*timed(seconds, *call, *media.tracks(data, count, seconds))) for count, seconds in sizes.values()),
-        ]
-        for name, call in arguments.items()
-    )
-    print_table(["Tracks, a WAV file each", *sizes], rows)
-
-
-def corpus(data: Path, folder: Path) -> None:
-    clips = media.clips(data, 10_000)
-
-    def ours(jobs: int) -> float:
-        shutil.rmtree(folder / "results", ignore_errors=True)
-        return command(TALKSPURT, "detect", clips, "-o", folder / "results", "--jobs", jobs)[0]
-
-    one = ours(1)
-    with two_cores():
-        two, theirs = ours(2), command(*SCRIPT, "corpus", clips, 2)[0]
-    again = command(TALKSPURT, "detect", clips, "-o", folder / "results")[0]
-    rows = [["One core", one, ""], ["Two cores", two, f"{one / two:.2f} times one core"]]
-    rows += [
-        ["Silero in two processes", theirs, f"{theirs / two:.2f} times as long"],
-        ["A rerun, all finished", again, ""],
-    ]
-    print_table(["10,000 files of 5 s", "Seconds", ""], rows)
-
-
-TABLES = {table.__name__: table for table in (calls, live, labels, files, commands, multitrack, corpus)}
+PARTS = {
+    part.__name__: part
+    for part in (calls, speakers, live, labels, files, commands, tracks, transcripts, folders, corpus)
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("tables", nargs="*", default=list(TABLES), help=f"some of {', '.join(TABLES)}")
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=f"some of {', '.join(PARTS)}")
     options = parser.parse_args()
-    os.sched_setaffinity(0, CORES[-1:])
-    for name in options.tables:
-        with TemporaryDirectory() as folder:
-            TABLES[name](options.data, Path(folder))
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    for name in options.parts:
+        started = time.perf_counter()
+        with on_cores(1), TemporaryDirectory() as folder:
+            PARTS[name](options.data, Path(folder))
+        print(f"\n({name} took {time.perf_counter() - started:.0f} s)", file=sys.stderr)
 
 
 if __name__ == "__main__":
