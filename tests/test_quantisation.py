@@ -5,49 +5,62 @@ from talkspurt.support.networks import MODELS
 
 onnx = pytest.importorskip("onnx")
 
-import onnxruntime  # noqa: E402
-
-from training.quantisation import quantise, rounded  # noqa: E402
-from training.shrink import pair_frames  # noqa: E402
+from training.layouts import fold_bands, pair_frames  # noqa: E402
+from training.quantisation import open_session, quantise, rounded  # noqa: E402
 
 PLAIN = "pads = [0, 0, 0, 0], dilations = [1, 1], group = 1"
-# The talker network in small: a first layer on all planes but the last, a residual one, a slow branch and log-odds.
-NETWORK = f"""
-<ir_version: 10, opset_import: ["": 20]>
-small (float[2, frames, 4, 8] evidence) => (float[2, 2, 4, steps] log_odds)
-<int64[1] zero = {{0}}, int64[1] one = {{1}}, int64[1] three = {{3}}, float[4] scales = {{1, 1, 1, 4}}>
-{{
-    planes = Transpose<perm = [0, 2, 3, 1]>(evidence)
-    own = Slice(planes, zero, three, one)
-    first = Conv<strides = [2, 2], {PLAIN}>(own, first_weight)
-    states = Relu(first)
+HEAD = '<ir_version: 10, opset_import: ["": 20]> small'
+CONSTANTS = """<int64[1] zero = {0}, int64[1] one = {1}, int64[1] three = {3}, int64 first = {0},
+    int64[2] flat = {0, -1}, float[4] scales = {1, 1, 1, 4}>"""
+# What both networks do with their `states`, in small: a residual layer, a slow branch and two log-odds a step.
+TAIL = f"""
     near = Conv<strides = [1, 1], pads = [0, 2, 0, 2], dilations = [1, 2], group = 1>(states, near_weight)
     news = Relu(near)
     both = Add(states, news)
     slow = AveragePool<kernel_shape = [1, 4], strides = [1, 4]>(both)
     far = Resize<mode = "nearest">(slow, , scales)
     all = Add(both, far)
-    log_odds = Conv<strides = [1, 1], {PLAIN}>(all, last_weight)
-}}
+    pairs = Conv<strides = [1, 1], {PLAIN}>(all, last_weight, last_bias)
+    rows = Gather<axis = 2>(pairs, first)
+    steps = Transpose<perm = [0, 2, 1]>(rows)
+    log_odds = Reshape(steps, flat)
 """
-SHAPES = {"first_weight": (16, 3, 2, 2), "near_weight": (16, 16, 1, 3), "last_weight": (2, 16, 1, 1)}
+TAIL_WEIGHTS = {"near_weight": (16, 16, 1, 3), "last_weight": (2, 16, 1, 1), "last_bias": (2,)}
+TALKER = f"""{HEAD} (float[2, frames, 4, 8] input) => (float[2, frames] log_odds) {CONSTANTS} {{
+    planes = Transpose<perm = [0, 2, 3, 1]>(input)
+    own = Slice(planes, zero, three, one)
+    banded = Conv<strides = [2, 2], {PLAIN}>(own, first_weight)
+    low = Relu(banded)
+    joined = Conv<strides = [1, 1], {PLAIN}>(low, second_weight)
+    states = Relu(joined)
+    {TAIL}
+}}"""
+SPEECH = f"""{HEAD} (float[1, 2, frames, 16] input) => (float[1, frames] log_odds) {CONSTANTS} {{
+    views = Transpose<perm = [0, 1, 3, 2]>(input)
+    banded = Conv<strides = [2, 2], pads = [2, 1, 2, 1], dilations = [1, 1], group = 1>(views, first_weight, first_bias)
+    low = Relu(banded)
+    grouped = Conv<strides = [4, 1], pads = [0, 1, 0, 1], dilations = [1, 1], group = 1>(low, second_weight)
+    high = Relu(grouped)
+    joined = Conv<strides = [1, 1], {PLAIN}>(high, third_weight)
+    states = Relu(joined)
+    {TAIL}
+}}"""
+TALKER_WEIGHTS = {"first_weight": (16, 3, 2, 2), "second_weight": (16, 16, 4, 1)}
+SPEECH_WEIGHTS = {
+    "first_weight": (16, 2, 6, 4),
+    "first_bias": (16,),
+    "second_weight": (16, 16, 4, 3),
+    "third_weight": (16, 16, 2, 1),
+}
 
 
-def small_network():
-    model, rng = onnx.parser.parse_model(NETWORK), np.random.default_rng(0)
-    for name, shape in SHAPES.items():
+def small_network(text, shapes):
+    model, rng = onnx.parser.parse_model(text), np.random.default_rng(0)
+    for name, shape in (shapes | TAIL_WEIGHTS).items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(rng.standard_normal(shape, np.float32) / 4, name))
     for node in model.graph.node:
         node.name = node.output[0]
     return model
-
-
-def example(seed):
-    return {"evidence": np.random.default_rng(seed).standard_normal((2, 256, 4, 8), np.float32)}
-
-
-def run(model):
-    return onnxruntime.InferenceSession(model.SerializeToString()).run(None, example(9))[0]
 
 
 def byte_weights(model):
@@ -56,17 +69,22 @@ def byte_weights(model):
     return [onnx.numpy_helper.to_array(stored[layer.input[3]]).astype(int) for layer in layers]
 
 
-def test_pairing_frames_keeps_the_function():
-    pair_frames((paired := small_network()).graph)
-    np.testing.assert_allclose(run(paired), run(small_network()), atol=1e-5)
+@pytest.mark.parametrize(
+    ("text", "shapes", "lay_out", "size"),
+    [(TALKER, TALKER_WEIGHTS, pair_frames, (2, 256, 4, 8)), (SPEECH, SPEECH_WEIGHTS, fold_bands, (1, 2, 512, 16))],
+    ids=["talker", "speech"],
+)
+def test_a_new_layout_gives_the_same_and_8_bits_nearly(text, shapes, lay_out, size):
+    *examples, unseen = ({"input": np.random.default_rng(seed).standard_normal(size, np.float32)} for seed in range(5))
+    (exact,) = open_session(model := small_network(text, shapes)).run(None, unseen)
+    lay_out(model.graph)
+    np.testing.assert_allclose(open_session(model).run(None, unseen)[0], exact, atol=1e-4)
 
-
-def test_a_network_in_8_bits_gives_nearly_the_same():
-    pair_frames((model := small_network()).graph)
-    model, exact = quantise(model, [example(seed) for seed in range(4)]), run(small_network())
-    assert [np.abs(weights).max() for weights in byte_weights(model)] == [64] * 3
-    assert [node.op_type for node in model.graph.node].count("QuantizeLinear") == 1
-    assert (run(model) - exact).std() < 0.03 * exact.std()
+    model = quantise(model, examples)
+    kinds = [node.op_type for node in model.graph.node]
+    assert (kinds.count("QuantizeLinear"), kinds.count("DequantizeLinear")) == (1, 1)
+    assert {np.abs(weights).max() for weights in byte_weights(model)} == {64}
+    assert (open_session(model).run(None, unseen)[0] - exact).std() < 0.04 * exact.std()
 
 
 def test_weights_make_up_for_each_others_rounding():

@@ -19,25 +19,22 @@ from onnxruntime.quantization import CalibrationDataReader, QuantFormat, QuantTy
 Inputs = dict[str, np.ndarray]
 
 _LARGEST_WEIGHT = 64  # steps, with ONNX Runtime's `reduce_range`
-_CHANNELS = 4  # its fast 8-bit kernels take input channels in groups of so many
 _DAMPING = 0.01  # of the inputs' mean power, so that what the examples leave open is not exploited
-_SAMPLED = 5  # every so many steps of an example tell how a layer's inputs go together
+_SAMPLED = 5  # every so many places in an example tell how a layer's inputs go together
 _PASSED_ON = ("Relu", "Add", "Resize")  # operators that stay in 8 bits between two convolutions
 
 
 def quantise(model: onnx.ModelProto, examples: Sequence[Inputs]) -> onnx.ModelProto:
     """The float `model`, which is used up, in 8 bits. The `examples` are inputs made from `train` data.
 
-    The layers that give log-odds stay in floats, and so does one whose few channels would make it slower.
+    The layers that give log-odds stay in floats.
     """
     _pool_by_convolution(model)
     weights = {each.name: each for each in model.graph.initializer}
     rectified = {node.input[0] for node in model.graph.node if node.op_type == "Relu"}
     convolutions = [node for node in model.graph.node if node.op_type == "Conv"]
     pools = [node for node in convolutions if get_node_attr_value(node, "group") > 1]
-    layers = [
-        node for node in convolutions if node.output[0] in rectified and weights[node.input[1]].dims[1] % _CHANNELS == 0
-    ]
+    layers = [node for node in convolutions if node.output[0] in rectified]
     for layer, products in zip(layers, _input_products(model, layers, examples), strict=True):
         own = weights[layer.input[1]]
         own.CopyFrom(numpy_helper.from_array(rounded(numpy_helper.to_array(own), products), own.name))
@@ -74,6 +71,12 @@ def rounded(weights: np.ndarray, products: np.ndarray) -> np.ndarray:
         error = left[:, index] - np.where(largest == index, peaks, nearest)
         left[:, index:] -= np.outer(error, share[index:] / share[index])
     return left.reshape(weights.shape).astype(np.float32)
+
+
+def open_session(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
 
 
 class _Reader(CalibrationDataReader):
@@ -126,16 +129,14 @@ def _values(model: onnx.ModelProto, names: list[str], examples: Sequence[Inputs]
     """The inner values of these `names`, for each example."""
     opened = onnx.ModelProto.FromString(model.SerializeToString())
     opened.graph.output.extend(map(helper.make_empty_tensor_value_info, dict.fromkeys(names)))
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(opened.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    session = open_session(opened)
     return (session.run(names, example) for example in examples)
 
 
 def _patches(layer: onnx.NodeProto, size: Sequence[int], values: np.ndarray) -> np.ndarray:
-    """A row for some of the places in (batch, channels, bands, steps) `values`, in the order of a filter's weights."""
+    """A row for some of the places in (batch, channels, height, width) `values`, in the order of a filter's weights."""
     pads, strides, gaps = (np.array(get_node_attr_value(layer, name)) for name in ("pads", "strides", "dilations"))
     padded = np.pad(values, [(0, 0), (0, 0), *pads.reshape(2, 2).T])
     windows = sliding_window_view(padded, (np.array(size) - 1) * gaps + 1, axis=(2, 3))
-    patches = windows[:, :, :: strides[0], :: strides[1] * _SAMPLED, :: gaps[0], :: gaps[1]]
-    return np.moveaxis(patches, 1, 3).reshape(-1, values.shape[1] * np.prod(size))
+    patches = windows[:, :, :: strides[0], :: strides[1], :: gaps[0], :: gaps[1]]
+    return np.moveaxis(patches, 1, 3).reshape(-1, values.shape[1] * np.prod(size))[::_SAMPLED]
