@@ -30,7 +30,7 @@ MANY = "jobs scheduler overwrite"
     [
         (cli.detect.detect, "detect", "output format plot jobs scheduler overwrite", "sample_rate"),
         (cli.speakers.speakers, "detect_speakers", f"output format plot multitrack statistics {MANY}", "sample_rate"),
-        (cli.listen.listen, "Stream", "sample_rate channels microphone device", "sample_rate"),
+        (cli.listen.listen, "Stream", "sample_rate channels names microphone device", "sample_rate"),
         (cli.editing.split, "split", "jobs scheduler", "sample_rate"),
         (cli.tracks.gate, "gate", "multitrack jobs scheduler", "sample_rate"),
         (cli.tracks.separate, "separate", "multitrack jobs scheduler", "sample_rate"),

@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from talkspurt.labels.turns import Statistics as Statistics
     from talkspurt.results.alignment import Alignment as Alignment
     from talkspurt.results.sources import Track as Track
+    from talkspurt.speakers.live.stream import SpeakerEvent as SpeakerEvent
+    from talkspurt.speakers.live.stream import SpeakerStream as SpeakerStream
     from talkspurt.speakers.nica import unmix_energies as unmix_energies
     from talkspurt.speech.cnsc.training import train as train
     from talkspurt.speech.live.events import Event as Event
@@ -76,6 +78,7 @@ else:
         "labels.turns": "Statistics",
         "results.alignment": "Alignment",
         "results.sources": "Track",
+        "speakers.live.stream": "SpeakerEvent SpeakerStream",
         "speakers.nica": "unmix_energies",
         "speech.cnsc.training": "train",
         "speech.live.events": "Event",

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 import signal
 import sys
 from collections.abc import Generator
@@ -15,6 +16,7 @@ from talkspurt import TalkspurtError
 from talkspurt.audio.encodings import Encoding
 from talkspurt.cli import options, terminal
 from talkspurt.labels.rules import LIVE_RULES
+from talkspurt.speakers.live.rules import LIVE_SPEAKER_RULES
 from talkspurt.speech.methods import LIVE_DEFAULTS
 from talkspurt.support.extras import needing
 from talkspurt.support.timecode import timecode
@@ -27,25 +29,41 @@ _METER_DB, _METER_WIDTH = 60, 30
 _ERASE = "\r\x1b[K"
 
 
-@options.rule_options(LIVE_DEFAULTS, *LIVE_RULES)
+@options.rule_options(LIVE_DEFAULTS, *LIVE_RULES, **{"--names": LIVE_SPEAKER_RULES})
 def listen(
     sample_rate: Annotated[
         int | None, Option("--sample-rate", "--rate", help="In hertz. By default 16000, or the microphone's own.")
     ] = None,
-    channels: Annotated[int, Option(min=1, max=64, help="Interleaved channels.")] = 1,
+    channels: Annotated[
+        int | None, Option(min=1, max=64, help="Interleaved channels. By default 1, or one for each name.")
+    ] = None,
+    names: Annotated[
+        list[str] | None, Option(help="Say who speaks: the person at each channel's microphone, separated by commas.")
+    ] = None,
     encoding: Annotated[Encoding, Option(help="The samples on standard input.")] = "s16le",
+    foreground: Annotated[
+        bool, Option("--foreground", help="Count only the near talker, not voices across the room.")
+    ] = False,
     microphone: Annotated[
         bool, Option("--microphone", help="Listen to a microphone; the default if nothing is piped in.")
     ] = False,
     device: Annotated[str | None, Option(help="The microphone's number, or part of its name.")] = None,
     **rules: Any,
 ) -> None:
-    """Print a JSON line whenever speech starts or ends in live audio."""
+    """Print a JSON line whenever speech starts or ends in live audio, or with --names, whenever someone's does."""
+    names = options.split_names(names)
+    if names and foreground:
+        raise TalkspurtError("--foreground is for one microphone; with --names, give each talker their own")
+    channels = channels or (len(names) if names else 1)
     if microphone or device is not None or sys.stdin.isatty():
         sample_rate, chunks = _microphone(device, sample_rate, channels)
     else:
         sample_rate, chunks = 16000 if sample_rate is None else sample_rate, _standard_input(encoding, channels)
-    stream = talkspurt.Stream(sample_rate, **rules)
+    stream: talkspurt.Stream | talkspurt.SpeakerStream
+    if names:
+        stream = talkspurt.SpeakerStream(sample_rate, names=names, channels=channels, **rules)
+    else:
+        stream = talkspurt.Stream(sample_rate, foreground=foreground, **rules)
     metered = sys.stderr.isatty()
     stopped = busy = False
 
@@ -64,7 +82,7 @@ def listen(
                 busy = True
                 _print(stream.push(chunk), metered)
                 if metered:
-                    _show_level(chunk, stream)
+                    _show_level(chunk, stream.time, stream.speaking)
                 if stopped:
                     break
                 busy = False
@@ -75,20 +93,22 @@ def listen(
         _print(stream.flush(), metered)
 
 
-def _print(events: list["talkspurt.Event"], metered: bool) -> None:
+def _print(events: "list[talkspurt.Event] | list[talkspurt.SpeakerEvent]", metered: bool) -> None:
     if metered:
         print(_ERASE, end="", file=sys.stderr, flush=bool(events))
-    for kind, time in events:
-        print(json.dumps({"kind": kind, "time": round(time, 3)}), flush=True)
+    for event in events:
+        print(json.dumps(event._asdict() | {"time": round(event.time, 3)}), flush=True)
 
 
-def _show_level(chunk: "np.ndarray", stream: "talkspurt.Stream") -> None:
+def _show_level(chunk: "np.ndarray", time: float, speaking: bool | tuple[str, ...]) -> None:
+    """The line is cut to the terminal's width, since one that wrapped could not be erased."""
     from talkspurt.audio.samples import as_floats
 
     level = 10 * math.log10(as_floats(chunk).var() + 1e-10)
     bar = "#" * round(_METER_WIDTH * min(max(1 + level / _METER_DB, 0), 1))
-    line = f"{timecode(stream.time)} [{bar:{_METER_WIDTH}}] {level:4.0f} dB {'speech' * stream.speaking}"
-    print(line, end="", file=sys.stderr, flush=True)
+    who = ", ".join(speaking) if isinstance(speaking, tuple) else "speech" * speaking
+    line = f"{timecode(time)} [{bar:{_METER_WIDTH}}] {level:4.0f} dB {who}"
+    print(line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
 
 
 def _standard_input(encoding: Encoding, channels: int) -> Generator["np.ndarray", None, None]:

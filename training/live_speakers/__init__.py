@@ -1,0 +1,1 @@
+"""The network of `SpeakerStream`, which decides as it happens whether each track's wearer speaks."""
