@@ -33,7 +33,7 @@ ARRAYS = {2: 50, 60: 5, 600: 3}  # seconds of audio, and how often the quickest 
 
 
 def _speeds(call: Call, audio: np.ndarray, *, slow: bool = False) -> np.ndarray:
-    """Times real time, for each of ARRAYS. A `slow` call gets a single run on the longer ones."""
+    """Times real time, for each of ARRAYS. A `slow` call gets a single run on the longer two."""
     speeds = []
     for seconds, repeats in ARRAYS.items():
         work = partial(call, audio[..., : seconds * RATE])
@@ -64,7 +64,7 @@ def speakers(data: Path, _: Path) -> None:
     speeds = {"Silero on each track": _speeds(lambda tracks: list(map(SILERO, tracks)), audio, slow=True)}
     for method in SPEAKER_METHODS:
         call = partial(talkspurt.detect_speakers, sample_rate=RATE, method=method)
-        speeds[f"`{method}`"] = _speeds(call, audio, slow=True)
+        speeds[f"`{method}`"] = _speeds(call, audio, slow=method != "network")
     _print_speeds("`detect_speakers` on four tracks in an array", speeds, "Silero on each track")
 
 

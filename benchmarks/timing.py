@@ -6,12 +6,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 TALKSPURT = Path(sys.executable).with_name("talkspurt")
 SCRIPT = sys.executable, "-m", "benchmarks.scripts"
-_CORES = sorted(os.sched_getaffinity(0))
 # A child's peak memory starts at its parent's, so a small process stands in between.
 _MEASURE = """
 import resource, subprocess, sys, time
@@ -30,11 +30,17 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
+@cache
+def _all_cores() -> list[int]:
+    """Those that the process had before it was first kept to fewer."""
+    return sorted(os.sched_getaffinity(0))
+
+
 @contextmanager
 def on_cores(count: int) -> Iterator[None]:
     """Keep this process, and those that it starts, to so many cores."""
     before = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, _CORES[-count:])
+    os.sched_setaffinity(0, _all_cores()[-count:])
     try:
         yield
     finally:

@@ -1,4 +1,4 @@
-"""A convolutional network's ONNX file in 8 bits, which runs about twice as fast.
+"""A convolutional network's ONNX file in 8 bits, which runs two to three times as fast.
 
 Activations are unsigned bytes with a fixed scale, so a frame's result does not depend on the window that it is scored
 in. Weights have 7 bits, since an x86 processor without VNNI adds two products in 16 bits, and 8 would overflow.
@@ -25,9 +25,9 @@ _PASSED_ON = ("Relu", "Add", "Resize")  # operators that stay in 8 bits between 
 
 
 def quantise(model: onnx.ModelProto, examples: Sequence[Inputs]) -> onnx.ModelProto:
-    """The float `model`, which is used up, in 8 bits. The `examples` are inputs made from `train` data.
+    """The `model` in 8 bits, but for the layers that give log-odds. The `examples` are inputs made from `train` data.
 
-    The layers that give log-odds stay in floats.
+    The float model that is passed in is changed too.
     """
     _pool_by_convolution(model)
     weights = {each.name: each for each in model.graph.initializer}
@@ -55,7 +55,7 @@ def quantise(model: onnx.ModelProto, examples: Sequence[Inputs]) -> onnx.ModelPr
 
 
 def rounded(weights: np.ndarray, products: np.ndarray) -> np.ndarray:
-    """(filters, ...) weights in whole steps of each filter's own size, given the inputs' mean `products`.
+    """(filters, ...) weights in whole steps of each filter's own size, given the inputs' summed `products`.
 
     They are rounded in turn, and those that are left make up for each error as far as their inputs go together with
     its own (GPTQ; Frantar and others, 2023). That halves the error of plain rounding.
@@ -64,7 +64,7 @@ def rounded(weights: np.ndarray, products: np.ndarray) -> np.ndarray:
     largest = np.abs(left).argmax(axis=1)  # these stay, as ONNX Runtime takes the step from them
     peaks = left[np.arange(len(left)), largest]
     step = np.maximum(np.abs(peaks), np.finfo(np.float32).tiny) / _LARGEST_WEIGHT
-    damped = products + _DAMPING * products.diagonal().mean() * np.eye(len(products))
+    damped = products + _DAMPING * (products.diagonal().mean() or 1) * np.eye(len(products))
     shares = np.linalg.cholesky(np.linalg.inv(damped)).T
     for index, share in enumerate(shares):
         nearest = np.rint(left[:, index] / step).clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT) * step

@@ -13,7 +13,7 @@ from training.quantisation import Inputs, open_session, quantise
 from training.talker.examples import STEPS
 
 Examples = Callable[[Corpus, Generator], list[dict[str, np.ndarray]]]  # a recipe's, of one job
-_SPEECH_JOBS, _TALKER_JOBS = 1, 16  # about 15 minutes of one channel, and as much of one talker
+_SPEECH_JOBS, _TALKER_JOBS = 1, 16  # each gives a quarter of an hour of one channel or one talker
 
 
 def shrink_speech(source: Path, target: Path, data: Path, examples: Examples) -> None:
@@ -37,6 +37,7 @@ def _jobs(data: Path, examples: Examples, count: int) -> list[list[dict[str, np.
 
 
 def _save(source: Path, lay_out: Callable[[onnx.GraphProto], None], target: Path, inputs: list[Inputs]) -> None:
+    """Change the layout, check that the outputs are the same, and round."""
     exact = open_session(model := onnx.load(source))
     lay_out(model.graph)
     np.testing.assert_allclose(open_session(model).run(None, inputs[0]), exact.run(None, inputs[0]), atol=1e-2)
