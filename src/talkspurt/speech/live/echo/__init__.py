@@ -1,0 +1,1 @@
+"""Telling a live user from the echo of what an agent plays."""

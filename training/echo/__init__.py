@@ -1,0 +1,1 @@
+"""The network that tells the user from the echo of an agent."""
