@@ -8,14 +8,16 @@ import numpy as np
 
 from talkspurt.audio.encodings import Encoding
 from talkspurt.audio.live import BINS, LiveFrames
+from talkspurt.audio.playback import PairDecoder
 from talkspurt.audio.raw import Chunk, Decoder
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.labels.rules import LIVE_RULES, takes_rules
 from talkspurt.speech.foreground import NearTalker
+from talkspurt.speech.live.echo.guard import EchoGuard, probability
 from talkspurt.speech.live.events import Event, Events
 from talkspurt.speech.live.network import FOREGROUND, LAG, LEVEL, POWER, SPEECH, STEP, OneStream, step_together
 from talkspurt.speech.methods import LIVE_DEFAULTS
-from talkspurt.support.arrays import Floats
+from talkspurt.support.arrays import Complexes, Floats
 from talkspurt.support.errors import TalkspurtError
 
 _SILENCE = 1e-25  # a step's mean power; below this lies only the rounding error of digital silence
@@ -49,16 +51,18 @@ class Stream:
         self._decode, self._frames, self._network = Decoder(encoding), LiveFrames(sample_rate, STEP), OneStream()
         self._events = Events(LIVE_DEFAULTS.overridden(**rules), first_frame=-LAG)
         self._near = NearTalker(STEP * FRAME_STEP) if foreground else None
+        self._decode_pair = PairDecoder(self._decode, encoding)
+        self._echo: EchoGuard | None = None  # until the first playback
         self._newest, self._silent = -math.inf, True  # as of the last step
 
     @property
     def probability(self) -> float:
-        """The probability of speech in the newest frame."""
+        """The probability of speech in the newest frame. While an echo may come, it changes only every 64 ms."""
         span, log_odds = self._frames.newest(), self._newest
-        if span is not None:  # between two steps, so the network takes one on trial
+        if span is not None and not (self._echo and self._echo.awake):  # between two steps, so take one on trial
             self._transform(span)
             log_odds = self._log_odds(self._network.step(remember=False), remember=False)[STEP]
-        return 0.5 + 0.5 * math.tanh(log_odds / 2)
+        return probability(log_odds)
 
     @property
     def speaking(self) -> bool:
@@ -70,29 +74,46 @@ class Stream:
         """Seconds of audio pushed so far."""
         return self._frames.seconds
 
-    def push(self, chunk: Chunk) -> list[Event]:
+    def push(self, chunk: Chunk, *, playback: Chunk | None = None) -> list[Event]:
         """Take the next audio, and return the events that it settles.
 
         `chunk` is a (samples,) or (channels, samples) array of any type and length, or bytes of one channel.
+        `playback` is what a loudspeaker was sent meanwhile, in any of those forms and with as many samples. Its echo
+        then does not count as speech. None stands for silence.
         """
+        if playback is None:
+            samples = self._decode(chunk)
+        else:
+            samples, played = self._decode_pair(chunk, playback)
+            self._play(played)
         events: list[Event] = []
-        for span in self._frames.push(self._decode(chunk)):
-            self._transform(span)
-            self._settle(self._network.step(), events)
+        for span in self._frames.push(samples):
+            self._step(span, events)
         return events
 
     def flush(self) -> list[Event]:
         """Close the open segment, if there is one. Audio pushed afterwards goes on from the same time."""
         return self._events.close(self.time)
 
-    def _transform(self, span: Floats) -> None:
-        """Give the network the magnitudes of a step. Channels are averaged as powers."""
+    def _play(self, played: Floats) -> None:
+        self._echo = self._echo or EchoGuard(self._frames)
+        self._echo.add(played)
+
+    def _transform(self, span: Floats) -> Complexes:
+        """Give the network the magnitudes of a step, and return its spectra. Channels are averaged as powers."""
         spectra, magnitudes = self._frames.spectra(span), self._network.magnitudes
         if spectra.shape == magnitudes.shape:
             np.abs(spectra, magnitudes)
         else:
             powers = np.square(np.abs(spectra))
             np.sqrt(powers[0] if len(powers) == 1 else powers.mean(axis=0), magnitudes[0, :, : spectra.shape[2]])
+        return spectra
+
+    def _step(self, span: Floats, events: list[Event]) -> None:
+        spectra = self._transform(span)
+        if self._echo:
+            self._echo.step(spectra)
+        self._settle(self._network.step(), events)
 
     def _settle(self, scores: list[float], events: list[Event]) -> None:
         log_odds = self._log_odds(scores, remember=True)
@@ -103,22 +124,29 @@ class Stream:
         """Of the frames that a step decides, and of its newest."""
         if self._silent and scores[POWER] < _SILENCE:
             return [-math.inf] * (STEP + 1)
+        log_odds, echo = scores[SPEECH if self._near is None else FOREGROUND], self._echo
+        if echo:
+            log_odds = echo.corrected(log_odds)
         if self._near is None:
-            return scores[SPEECH]
-        log_odds, level = scores[FOREGROUND], scores[LEVEL] + math.log(scores[POWER] + _SILENCE)
-        limit = self._near.hear(level, min(log_odds)) if remember else self._near.limit(level)
+            return log_odds
+        level = scores[LEVEL] + math.log(scores[POWER] + _SILENCE)
+        learning = remember and not (echo and echo.audible > 0.5)  # the agent must not become the near talker
+        limit = self._near.hear(level, min(log_odds)) if learning else self._near.limit(level)
         return [min(each, limit) for each in log_odds]
 
 
-def push_all(streams: Sequence[Stream], chunks: Sequence[Chunk]) -> list[list[Event]]:
+def push_all(
+    streams: Sequence[Stream], chunks: Sequence[Chunk], *, playbacks: Sequence[Chunk | None] | None = None
+) -> list[list[Event]]:
     """Push a chunk to each stream, and return the events of each. Many streams are far quicker so than one by one.
 
     The streams may differ in every option, and the chunks in length. If one chunk is refused, none is taken.
+    `playbacks` holds the `playback` of each chunk, or None.
     """
     found: list[list[Event]] = [[] for _ in streams]
     due = [
         (stream, iter(spans), events)
-        for stream, samples, events in zip(streams, _decoded(streams, chunks), found, strict=True)
+        for stream, samples, events in zip(streams, _decoded(streams, chunks, playbacks), found, strict=True)
         if (spans := stream._frames.push(samples))
     ]
     while due:  # a long chunk holds several steps
@@ -132,27 +160,38 @@ def push_all(streams: Sequence[Stream], chunks: Sequence[Chunk]) -> list[list[Ev
             if len(span) == 1:
                 by_rate[stream._frames.rate].append((stream, span, events))
             else:
-                stream._transform(span)
-                stream._settle(stream._network.step(), events)
+                stream._step(span, events)
         for alike in by_rate.values():
             for first in range(0, len(alike), _BATCH):
                 _step_together(*zip(*alike[first : first + _BATCH], strict=True))
     return found
 
 
-def _decoded(streams: Sequence[Stream], chunks: Sequence[Chunk]) -> list[Floats]:
-    if len(streams) != len(chunks):
-        raise TalkspurtError(f"push_all: {len(streams)} streams need as many chunks, not {len(chunks)}")
+def _decoded(
+    streams: Sequence[Stream], chunks: Sequence[Chunk], playbacks: Sequence[Chunk | None] | None
+) -> list[Floats]:
+    """The samples of each chunk. Once all is known to be good, the streams are given their playback."""
+    playbacks = [None] * len(streams) if playbacks is None else playbacks
+    for name, given in (("chunks", chunks), ("playbacks", playbacks)):
+        if len(streams) != len(given):
+            raise TalkspurtError(f"push_all: {len(streams)} streams need as many {name}, not {len(given)}")
     if len(set(streams)) != len(streams):
         raise TalkspurtError("push_all: a stream is given twice")
-    rests, decoded = [stream._decode.rest for stream in streams], []
+    rests, decoded, playing = [stream._decode.rest for stream in streams], [], []
     try:
-        for stream, chunk in zip(streams, chunks, strict=True):
-            decoded.append(stream._decode(chunk))
+        for stream, chunk, playback in zip(streams, chunks, playbacks, strict=True):
+            if playback is None:
+                decoded.append(stream._decode(chunk))
+            else:
+                samples, played = stream._decode_pair(chunk, playback)
+                decoded.append(samples)
+                playing.append((stream, played))
     except TalkspurtError as error:
         for stream, rest in zip(streams, rests, strict=True):
             stream._decode.rest = rest
         raise TalkspurtError(f"push_all, chunk {len(decoded)}: {error}") from error
+    for stream, played in playing:
+        stream._play(played)
     return decoded
 
 
@@ -162,5 +201,7 @@ def _step_together(streams: Sequence[Stream], spans: Sequence[Floats], events: S
     magnitudes = np.zeros((len(streams), STEP, BINS), np.float32)
     np.abs(spectra, magnitudes[..., : spectra.shape[2]])
     all_scores = step_together([stream._network for stream in streams], magnitudes)
-    for stream, scores, own in zip(streams, all_scores, events, strict=True):
+    for row, (stream, scores, own) in enumerate(zip(streams, all_scores, events, strict=True)):
+        if stream._echo:
+            stream._echo.step(spectra[row : row + 1])
         stream._settle(scores, own)

@@ -8,13 +8,16 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from talkspurt.audio.encodings import Encoding
+from talkspurt.audio.playback import PairDecoder
 from talkspurt.audio.raw import Chunk, Decoder
 from talkspurt.labels.rules import SegmentRules
 from talkspurt.speech.live.events import Event
 from talkspurt.speech.live.stream import Stream
 from talkspurt.speech.methods import LIVE_DEFAULTS
 from talkspurt.support.arrays import Floats
+from talkspurt.support.errors import TalkspurtError
 
+_Item = Chunk | tuple[Chunk, Chunk | None]
 PAD, LONGEST = 0.3, 30.0  # seconds
 _LATE = 0.2  # seconds by which an event can come later than the rules alone make it
 
@@ -41,6 +44,7 @@ class Listener:
     ) -> None:
         SegmentRules(pad=pad, max_speech=max_speech)
         self.stream, self._decode, self._rate = Stream(sample_rate, **options), Decoder(encoding), sample_rate
+        self._decode_pair = PairDecoder(self._decode, encoding)
         rules = LIVE_DEFAULTS.overridden(**{name: options.get(name) for name in ("min_speech", "min_silence")})
         self._lead, self._trail, self._longest = pad, min(pad, rules.min_silence), max_speech
         self._undecided = rules.min_speech + rules.min_silence + _LATE  # the newest seconds, which events may yet claim
@@ -49,10 +53,10 @@ class Listener:
         self._start: float | None = None  # of the open utterance
         self._given = 0.0  # seconds that earlier utterances hold
 
-    def push(self, chunk: Chunk) -> tuple[list[Event], list[Utterance]]:
+    def push(self, chunk: Chunk, playback: Chunk | None = None) -> tuple[list[Event], list[Utterance]]:
         """The events that the chunk settles, and the utterances that it completes."""
-        samples = self._decode(chunk)
-        events = self.stream.push(samples)
+        samples, played = (self._decode(chunk), None) if playback is None else self._decode_pair(chunk, playback)
+        events = self.stream.push(samples, playback=played)
         if samples.size:
             self._chunks.append(samples.copy())  # callers reuse their buffers
         return events, self._after(events)
@@ -101,31 +105,41 @@ class Listener:
 
 
 @overload
-def utterances(chunks: AsyncIterable[Chunk], sample_rate: float = ..., **options: Any) -> AsyncIterator[Utterance]: ...
+def utterances(chunks: AsyncIterable[_Item], sample_rate: float = ..., **options: Any) -> AsyncIterator[Utterance]: ...
 @overload
-def utterances(chunks: Iterable[Chunk], sample_rate: float = ..., **options: Any) -> Iterator[Utterance]: ...
+def utterances(chunks: Iterable[_Item], sample_rate: float = ..., **options: Any) -> Iterator[Utterance]: ...
 def utterances(
-    chunks: Iterable[Chunk] | AsyncIterable[Chunk], sample_rate: float = 16000, **options: Any
+    chunks: Iterable[_Item] | AsyncIterable[_Item],
+    sample_rate: float = 16000,
+    *,
+    with_playback: bool = False,
+    **options: Any,
 ) -> Iterator[Utterance] | AsyncIterator[Utterance]:
     """Each utterance with its audio, as soon as it has ended. Use `async for` if `chunks` is asynchronous.
 
     Args:
         chunks: What `Stream.push` takes.
         sample_rate: In hertz.
+        with_playback: `chunks` gives pairs instead: a chunk, and its `playback` or None.
         options: Those of `Stream`, and two more. `pad` is the seconds of lead-in, by default 0.3. As much follows
             the speech, up to `min_silence`, so that nothing is delayed. An utterance is cut at `max_speech`
             seconds, by default 30, and goes on in the next.
     """
     listener = Listener(sample_rate, **options)
 
-    def plain(source: Iterable[Chunk]) -> Iterator[Utterance]:
-        for chunk in source:
-            yield from listener.push(chunk)[1]
+    def completed(item: Any) -> list[Utterance]:
+        if with_playback and not (isinstance(item, tuple | list) and len(item) == 2):
+            raise TalkspurtError(f"utterances: with_playback needs (chunk, playback) pairs, not {type(item).__name__}")
+        return (listener.push(*item) if with_playback else listener.push(item))[1]
+
+    def plain(source: Iterable[_Item]) -> Iterator[Utterance]:
+        for item in source:
+            yield from completed(item)
         yield from listener.flush()[1]
 
-    async def waiting(source: AsyncIterable[Chunk]) -> AsyncIterator[Utterance]:
-        async for chunk in source:
-            for utterance in listener.push(chunk)[1]:
+    async def waiting(source: AsyncIterable[_Item]) -> AsyncIterator[Utterance]:
+        async for item in source:
+            for utterance in completed(item):
                 yield utterance
         for utterance in listener.flush()[1]:
             yield utterance
