@@ -1,4 +1,4 @@
-"""What a voice agent needs around a stream: encodings, utterances, and the plug-in for LiveKit Agents."""
+"""What a voice agent needs around a stream: encodings, utterances, and the plug-ins."""
 
 import asyncio
 import io
@@ -12,7 +12,10 @@ import soxr
 
 import talkspurt
 from talkspurt import Stream, TalkspurtError
+from talkspurt.audio import playout
 from talkspurt.audio.raw import Decoder
+from tests.calls import INTERRUPTION, assert_only_the_user
+from tests.calls import call as interrupted
 from tests.material import RATE
 
 SUBTYPES = {"s16le": "PCM_16", "s32le": "PCM_32", "f32le": "FLOAT", "u8": "PCM_U8", "mulaw": "ULAW", "alaw": "ALAW"}
@@ -141,3 +144,79 @@ def test_after_a_flush_in_mid_speech_no_event_goes_back_in_time(speech):
     found = times(stream, [speech[:cut]]) + times(stream, [np.zeros(RATE)])
     assert found == sorted(found)
     assert all(first < last for first, last in np.reshape(found, (-1, 2)))
+
+
+@pytest.fixture
+def duplex(monkeypatch):
+    """20 ms chunks of a microphone at 16 kHz and of the playback at 24 kHz. The wall clock stands still."""
+    monkeypatch.setattr(playout, "monotonic", lambda: 0.0)
+    both = ((interrupted()[0], 320), (interrupted(rate=24000)[1], 480))
+    return [list(pieces((audio * 32768).astype(np.int16).tobytes(), 2 * size)) for audio, size in both]
+
+
+def test_livekit_passes_the_agents_audio_on_and_ignores_its_echo(duplex):
+    from livekit import rtc
+    from livekit.agents import vad
+    from livekit.agents.voice import io
+
+    from talkspurt.livekit import TalkspurtVAD
+
+    done = []
+
+    class Loudspeaker(io.AudioOutput):
+        async def capture_frame(self, frame):
+            await super().capture_frame(frame)
+            done.append(bytes(frame.data))
+
+        def flush(self):
+            super().flush()
+            self.on_playback_finished(playback_position=1, interrupted=False)
+
+        def clear_buffer(self):
+            done.append("cleared")
+
+    async def heard(microphone, playback):
+        detector = TalkspurtVAD(min_silence=0.2)
+        output = detector.playback(Loudspeaker(label="", capabilities=io.AudioOutputCapabilities(pause=True)))
+        stream = detector.stream()
+        for chunk in microphone[:5]:
+            stream.push_frame(rtc.AudioFrame(chunk, RATE, 1, 320))
+        await anext(stream)
+        await output.capture_frame(rtc.AudioFrame(b"".join(playback[100:200]), 24000, 1, 48000))
+        output.clear_buffer()  # so that is never played
+        for chunk in playback[5:]:  # far ahead of its time, as from a synthesiser
+            await output.capture_frame(rtc.AudioFrame(chunk, 24000, 1, 480))
+        output.flush()
+        assert (await output.wait_for_playout()).playback_position == 1
+        for chunk in microphone[5:]:
+            stream.push_frame(rtc.AudioFrame(chunk, RATE, 1, 320))
+        stream.end_input()
+        events = [event async for event in stream]
+        await stream.aclose()
+        return events
+
+    events = asyncio.run(heard(*duplex))
+    starts, _, ends = ([event for event in events if event.type == kind] for kind in vad.VADEventType)
+    turns = zip(starts, ends, strict=True)
+    assert_only_the_user([(a.timestamp - a.speech_duration, b.timestamp - b.silence_duration) for a, b in turns])
+    assert done[1:] == ["cleared", *duplex[1][5:]]
+
+
+def test_pipecat_passes_the_agents_audio_on_and_ignores_its_echo(duplex):
+    from pipecat.audio.vad.vad_analyzer import VADParams
+    from pipecat.frames.frames import TTSAudioRawFrame
+    from pipecat.tests.utils import run_test
+
+    from talkspurt.pipecat import TalkspurtVADAnalyzer
+
+    async def states(microphone, playback):
+        analyzer = TalkspurtVADAnalyzer(params=VADParams(min_volume=0))
+        analyzer.set_sample_rate(RATE)
+        await analyzer.analyze_audio(b"".join(microphone[:8]))
+        frames = [TTSAudioRawFrame(b"".join(second), 24000, 1) for second in pieces(playback[8:], 50)]
+        await run_test(analyzer.playback(), frames_to_send=frames, expected_down_frames=[type(each) for each in frames])
+        return [(await analyzer.analyze_audio(b"".join(part))).name for part in pieces(microphone[8:], 8)]
+
+    speaking = 0.16 * (2 + np.flatnonzero(np.array(asyncio.run(states(*duplex))) == "SPEAKING"))
+    assert INTERRUPTION[0] < speaking[0] < INTERRUPTION[0] + 0.8
+    assert INTERRUPTION[1] - 0.8 < speaking[-1] < INTERRUPTION[1] + 0.5

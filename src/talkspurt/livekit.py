@@ -2,11 +2,14 @@
 
 import time
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from livekit import rtc
 from livekit.agents import vad
+from livekit.agents.voice import io
 
+from talkspurt.audio.playout import Playout
 from talkspurt.audio.spectra import FRAME_STEP, RATE
 from talkspurt.speech.live.network import STEP
 from talkspurt.speech.live.utterances import Listener
@@ -14,6 +17,7 @@ from talkspurt.speech.methods import LIVE_DEFAULTS
 from talkspurt.support.arrays import Floats
 
 _INTERVAL = STEP * FRAME_STEP  # seconds between two decisions
+_LOST_IN_PAUSE = 0.25  # seconds; a room's output drops what it has queued, which is 0.2 s and a frame
 
 
 class TalkspurtVAD(vad.VAD):
@@ -27,6 +31,7 @@ class TalkspurtVAD(vad.VAD):
         super().__init__(capabilities=vad.VADCapabilities(update_interval=_INTERVAL))
         self.options = {"min_silence": min_silence, "max_speech": max_speech, **options}
         Listener(RATE, **self.options)  # checks the options, and loads the network before the first call
+        self.playouts: WeakSet[Playout] = WeakSet()  # one for each stream, since a session may open several
 
     @property
     def model(self) -> str:
@@ -44,10 +49,54 @@ class TalkspurtVAD(vad.VAD):
     def stream(self) -> vad.VADStream:
         return _Stream(self)
 
+    def playback(self, output: io.AudioOutput) -> io.AudioOutput:
+        """`output`, with a tap that keeps its echo from counting as speech. This detector then serves one session.
+
+        Once the session has started: `session.output.audio = detector.playback(session.output.audio)`.
+        """
+        return _Tap(output, self.playouts)
+
+
+class _Tap(io.AudioOutput):
+    """Frames come faster than they are played, so each stream queues them as the output does."""
+
+    def __init__(self, output: io.AudioOutput, playouts: WeakSet[Playout]) -> None:
+        capabilities = io.AudioOutputCapabilities(pause=True)
+        super().__init__(
+            label="talkspurt", capabilities=capabilities, next_in_chain=output, sample_rate=output.sample_rate
+        )
+        self._output, self._playouts = self.next_in_chain or output, playouts  # LiveKit may put a proxy in between
+
+    async def capture_frame(self, frame: rtc.AudioFrame) -> None:
+        await super().capture_frame(frame)
+        await self._output.capture_frame(frame)
+        for playout in self._playouts:
+            playout.add(frame.data, frame.sample_rate, frame.num_channels)
+
+    def flush(self) -> None:
+        super().flush()
+        self._output.flush()
+
+    def clear_buffer(self) -> None:
+        self._output.clear_buffer()
+        for playout in self._playouts:
+            playout.clear()
+
+    def pause(self) -> None:
+        super().pause()
+        for playout in self._playouts if self.can_pause else ():
+            playout.pause(_LOST_IN_PAUSE)
+
+    def resume(self) -> None:
+        super().resume()
+        for playout in self._playouts:
+            playout.resume()
+
 
 class _Stream(vad.VADStream):
     def __init__(self, detector: TalkspurtVAD) -> None:
-        self._options = detector.options
+        self._options, self._playout = detector.options, Playout()
+        detector.playouts.add(self._playout)
         super().__init__(detector)
 
     async def _main_task(self) -> None:
@@ -60,7 +109,7 @@ class _Stream(vad.VADStream):
                 before, segment = segment.now, None
             if isinstance(frame, rtc.AudioFrame):
                 segment = segment or _Segment(frame, before, self._options)
-                for event in segment.push(frame):
+                for event in segment.push(frame, self._playout.take(frame.samples_per_channel, frame.sample_rate)):
                     self._event_ch.send_nowait(event)
 
 
@@ -80,10 +129,11 @@ class _Segment:
     def now(self) -> float:
         return self._before + self._listener.stream.time
 
-    def push(self, frame: rtc.AudioFrame) -> list[vad.VADEvent]:
+    def push(self, frame: rtc.AudioFrame, playback: Floats | None) -> list[vad.VADEvent]:
         started, stream, found = time.perf_counter(), self._listener.stream, []
         samples = np.frombuffer(frame.data, np.int16)
-        events, utterances = self._listener.push(samples if self.form[1] == 1 else samples.reshape(-1, self.form[1]).T)
+        samples = samples if self.form[1] == 1 else samples.reshape(-1, self.form[1]).T
+        events, utterances = self._listener.push(samples, playback)
         self._heard.append(frame)
         for kind, when in events:
             if kind == "start":
