@@ -16,6 +16,7 @@ from benchmarks.separation_rivals import sdr
 from benchmarks.separation_scenes import CONDITIONS, Scene, remixed, simulated
 from benchmarks.tables import print_table
 from talkspurt.audio.spectra import RATE, bands_of
+from talkspurt.editing.gating import unlabelled_sounds
 from talkspurt.maths.stft import Stft, power
 from talkspurt.recording.labelled import Labelled
 from talkspurt.recording.reader import AlignedReader
@@ -47,7 +48,8 @@ def voices(scene: Scene) -> Iterator[tuple[int, int, np.ndarray, np.ndarray, np.
     with open_sources(inputs, RATE, False) as sources:
         labelled = Labelled(found.result, sources)
         nearest = {name: [each.name for each in found.tracks].index(found.speaker_tracks[name]) for name in marked}
-        stretches = separated(labelled, [(name, labelled.tracks[track]) for name, track in nearest.items()], 1)
+        named = [(name, labelled.tracks[track]) for name, track in nearest.items()]
+        stretches = separated(labelled, named, 1, unlabelled_sounds(labelled))
         made = dict(zip(marked, np.concatenate([np.concatenate(each) for each in stretches], axis=1), strict=True))
     for talker, own in enumerate(speaking):
         name = max(marked, key=lambda name: np.sum(marked[name] & own) / np.sum(marked[name] | own))

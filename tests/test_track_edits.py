@@ -63,7 +63,7 @@ def test_what_came_while_the_first_track_was_paused_is_kept(show):
         Track("ana", "ana.wav", fingerprint=Fingerprint(25, ())),
         Track("ben", "ben.wav", alignment=Alignment(drops=((10, -20),)), fingerprint=Fingerprint(45, ())),
     )
-    ana, ben = map(samples_of, talkspurt.gate(found, "gated", depth=np.inf))
+    ana, ben = map(samples_of, talkspurt.gate(files, "gated", labels=found, depth=np.inf))
     for start, end in ((10, 30), (32, 33)):
         np.testing.assert_array_equal(ben[start * RATE : end * RATE], samples_of(files[1])[start * RATE : end * RATE])
     assert (len(ana), ana[10 * RATE : 30 * RATE].any(), ben[31 * RATE]) == (45 * RATE, False, 0)

@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from talkspurt.editing.plan import complement
-from talkspurt.labels.rules import SLACK
+from talkspurt.labels.rules import SLACK, SegmentRules
+from talkspurt.labels.segments import Labels
 from talkspurt.labels.spans import bridged
 from talkspurt.recording.labelled import Labelled
 from talkspurt.results.result import Result
 from talkspurt.results.sources import Track
+from talkspurt.speakers.own_sounds import own_sounds
 from talkspurt.support.arrays import Doubles
 from talkspurt.support.errors import TalkspurtError
 
@@ -27,20 +29,46 @@ def talkers_tracks(result: Result) -> dict[str, Track]:
     return nearest
 
 
-def quiet_spans(labelled: Labelled, pad: float, owners: Mapping[str, str] | None = None) -> dict[str, Doubles]:
-    """Where to turn down each track that has a talker. Time without labels is left as it is.
+def unlabelled_sounds(labelled: Labelled) -> dict[str, Doubles]:
+    """For each track that has a talker: the laughs, soft replies and other sounds of theirs that the labels lack."""
+    result, owners = labelled.result, _nearest_names(labelled.result)
+    tracks = [each for each in labelled.tracks if each.track.name in owners.values()]
+    names = [each.track.name for each in tracks]
+    speech = [_own_and_others(result.labels, owners, name)[0] for name in names]
+    return dict(zip(names, own_sounds(tracks, speech, (result.rules or SegmentRules()).threshold), strict=True))
+
+
+def quiet_spans(
+    labelled: Labelled, pad: float, sounds: Mapping[str, Doubles], owners: Mapping[str, str] | None = None
+) -> dict[str, Doubles]:
+    """Where to turn down each track that has a talker. Its `sounds`, and time without labels, are left as they are.
 
     `owners` names each speaker's track, if that is not their nearest.
     """
-    labels, found = labelled.result.labels, {}
-    owners = owners or {speaker: track.name for speaker, track in talkers_tracks(labelled.result).items()}
+    result, found = labelled.result, {}
+    owners = owners or _nearest_names(result)
     for name in set(owners.values()):
-        own = [segment for segment in labels.segments if owners[segment.speaker] == name]
-        others = [segment for segment in labels.segments if owners[segment.speaker] != name]
-        speaking, crosstalk = (replace(labels, segments=each).anyone() for each in (own, others))
-        spans = np.concatenate([_padded(speaking, crosstalk, labelled.result.missing_pad(pad)), labelled.unlabelled])
+        speaking, crosstalk = _own_and_others(result.labels, owners, name)
+        spans = np.concatenate(
+            [
+                _padded(speaking, crosstalk, result.missing_pad(pad)),
+                _padded(sounds.get(name, np.empty((0, 2))), crosstalk, pad),
+                labelled.unlabelled,
+            ]
+        )
         found[name] = complement(bridged(spans[spans[:, 0].argsort()], SLACK))
     return found
+
+
+def _nearest_names(result: Result) -> dict[str, str]:
+    return {speaker: track.name for speaker, track in talkers_tracks(result).items()}
+
+
+def _own_and_others(labels: Labels, owners: Mapping[str, str], track: str) -> tuple[Doubles, Doubles]:
+    """When the talkers of a track speak, and when the rest do."""
+    own = [segment for segment in labels.segments if owners[segment.speaker] == track]
+    others = [segment for segment in labels.segments if owners[segment.speaker] != track]
+    return replace(labels, segments=own).anyone(), replace(labels, segments=others).anyone()
 
 
 def _padded(own: Doubles, others: Doubles, pad: float) -> Doubles:

@@ -16,7 +16,8 @@ class Plan:
     """`kept` has the (spans, 2) that follow each other in the edit, on all tracks alike. The last may have no end.
 
     `quiet` has, by a track's name, the spans in which it is turned down to the gain `floor`. That takes `fade`
-    seconds, which lie inside the spans if `fades_inside`, and otherwise around them.
+    seconds, which lie inside the spans if `fades_inside`, and otherwise around them. `sounds` has, also by a
+    track's name, the laughs and soft replies that the labels lack.
     """
 
     kept: Doubles = field(default_factory=lambda: np.array([[0, math.inf]]))
@@ -25,6 +26,7 @@ class Plan:
     fade: float = 0.0
     fades_inside: bool = True
     crossfade: float = 0.0  # seconds for which each kept span runs on under the next
+    sounds: dict[str, Doubles] = field(default_factory=dict)
 
     def starts(self) -> Doubles:
         """When each kept span starts in the edit."""

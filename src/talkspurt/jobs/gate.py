@@ -43,12 +43,14 @@ def gate(
 ) -> list[Path]:
     """Write each track without the others' voices, aligned and equally long, and return the files.
 
-    They start with the earliest track. A track that is nobody's, such as music, is aligned and otherwise unchanged.
+    A track stays open for its talker's speech, and for their laughs, soft replies and other sounds. The files start
+    with the earliest track. A track that is nobody's, such as music, is aligned and otherwise unchanged.
 
     Args:
         audio: The tracks, as for `detect_speakers`; or its result, which then gives the labels too.
         output: A folder. Each file is named after its input.
         labels: A label file or a result, to use in place of detection. Its speakers have their tracks' names.
+            A track then stays open only for what is labelled.
         tiers: The tiers or speakers of a label file to read. By default, those that hold speech.
         sample_rate: The arrays' rate in hertz.
         depth: Decibels by which a track is turned down; `math.inf` mutes it.

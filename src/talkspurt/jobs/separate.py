@@ -88,9 +88,9 @@ class _Separate(TrackFiles):
             own._replace(track=replace(own.track, name=name)) for name, (_, own) in zip(names, voices, strict=True)
         ]
         quiet = quiet_spans(
-            labelled, self.planner.pad, {who: name for name, (who, _) in zip(names, voices, strict=True)}
+            labelled, self.planner.pad, {}, {who: name for name, (who, _) in zip(names, voices, strict=True)}
         )
-        blocks = _beside(separated(labelled, voices, threads), tracks, music)
+        blocks = _beside(separated(labelled, voices, threads, plan.sounds), tracks, music)
         edit = rendered(replace(plan, quiet={}), [*tracks, *music], blocks)
         stems = [file_name(who) for who, _ in voices]
         return Edit(stems, [*tracks, *music], edit, replace(plan, quiet=quiet), _time_reference(labelled, plan))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from talkspurt.editing.defaults import GATE_DEPTH_DB, GATE_FADE, GATE_PAD
-from talkspurt.editing.gating import quiet_spans
+from talkspurt.editing.gating import quiet_spans, unlabelled_sounds
 from talkspurt.editing.pauses import without_long_pauses
 from talkspurt.editing.plan import CROSSFADE, Plan
 from talkspurt.jobs.names import with_names
@@ -68,14 +68,24 @@ class Planner:
             renamed = with_names(found, settings.names) if inputs.labels and settings.names else found
             labelled = renamed.on_full_clock()
             with using_cores(threads, labelled.duration):
-                plan = Plan(quiet=quiet_spans(labelled, self.pad), floor=self.floor, fade=self.fade)
+                sounds = {} if _chosen(inputs) else unlabelled_sounds(labelled)
+                plan = Plan(
+                    quiet=quiet_spans(labelled, self.pad, sounds), floor=self.floor, fade=self.fade, sounds=sounds
+                )
                 yield labelled, plan if self.max_pause is None else _shortened(labelled, plan, self.max_pause)
+
+
+def _chosen(inputs: Given) -> bool:
+    """Whether the user gave labels, or picked some speakers of a result. What they left out must then stay out."""
+    if (given := inputs.labels) is None:
+        return False
+    return not (inputs.carried and set(given.sources.speaker_tracks) <= set(given.labels.speakers))
 
 
 def _shortened(labelled: Labelled, plan: Plan, longest: float) -> Plan:
     levels, talkers = labelled.outlines, np.array([track.name in plan.quiet for _, track in labelled.tracks])
     labelled.check_length()
-    speech = np.concatenate([labelled.result.labels.anyone(), labelled.unlabelled])
+    speech = np.concatenate([labelled.result.labels.anyone(), *plan.sounds.values(), labelled.unlabelled])
     speech = bridged(speech[speech[:, 0].argsort()], SLACK).clip(max=labelled.duration)
     kept = without_long_pauses(levels, talkers, speech, labelled.duration, longest)
     saved = labelled.duration - np.diff(kept.clip(max=labelled.duration)).sum()

@@ -34,3 +34,12 @@ def fill(inputs: Floats, table: Sequence[Feature], values: Mapping[str, np.ndarr
     inputs *= scaling[0]
     inputs += scaling[1]
     return inputs
+
+
+def best_other(values: Floats, alone: float) -> Floats:
+    """For each talker, the largest of the other talkers' values."""
+    first, second = np.full((2, *values.shape[1:]), alone, np.float32)
+    for row in values:
+        second = np.maximum(second, np.minimum(first, row))
+        first = np.maximum(first, row)
+    return np.where(values >= first, second, first)

@@ -1,6 +1,6 @@
 """Each talker's voice as their nearest microphone heard it, without the others. docs/separation.md has the method."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 
 import numpy as np
@@ -14,6 +14,7 @@ from talkspurt.speakers.separation.paths import Solo, added
 from talkspurt.speakers.separation.stretches import Stretch, stretches
 from talkspurt.speakers.separation.survey import Survey, surveyed, within
 from talkspurt.speakers.separation.voices import voices_of
+from talkspurt.support.arrays import Doubles
 from talkspurt.support.cores import mapped, using_cores
 from talkspurt.support.memory import release_freed_memory
 
@@ -23,14 +24,24 @@ _MARGIN = 1  # seconds that a long frame and a path's taps reach
 _ENOUGH = 6  # seconds of a talker's solo speech to start with
 
 
-def separated(labelled: Labelled, voices: Sequence[tuple[str, PlacedTrack]], threads: int | None) -> Iterator[Blocks]:
-    """Consecutive stretches of all `voices`, each at the rate and with the channels of its own track."""
+def separated(
+    labelled: Labelled,
+    voices: Sequence[tuple[str, PlacedTrack]],
+    threads: int | None,
+    sounds: Mapping[str, Doubles] | None = None,
+) -> Iterator[Blocks]:
+    """Consecutive stretches of all `voices`, each at the rate and with the channels of its own track.
+
+    `sounds` has, by a track's name, the `own_sounds` of its talker. On a shared track nobody knows whose they are.
+    """
     tracks, spans = labelled.tracks, labelled.result.labels.spans()
     homes = [[track for _, track in tracks].index(own.track) for _, own in voices]
     layout = Layout([each.placed.rate for each in tracks], [each.form.channels for each in tracks], homes)
+    by_home = {home: (sounds or {}).get(tracks[home].track.name, ()) for home in homes if homes.count(home) == 1}
+    own_sounds = [np.reshape(by_home.get(home, ()), (-1, 2)) for home in homes]
     release_freed_memory()  # of the detection
     with using_cores(threads, labelled.duration):
-        survey = surveyed(tracks, list(map(layout.rows, homes)), [spans[name] for name, _ in voices])
+        survey = surveyed(tracks, list(map(layout.rows, homes)), [spans[name] for name, _ in voices], own_sounds)
         earlier = _first_solos(tracks, layout, survey, labelled.duration)
         alone = (heard(each, layout, survey) for each in _stretches(tracks, layout, "Separating"))
         rates = [layout.rates[home] for home in homes]

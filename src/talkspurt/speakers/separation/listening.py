@@ -33,7 +33,7 @@ class Heard:
     samples: Floats  # at RATE; their long spectra are four times the size, and quickly made again
     bands: Floats  # short frames
     labelled: Flags  # (talkers, short frames)
-    loudest: Flags
+    evident: Flags
     solos: Sequence[Solo | None]
     running: Flags  # the channels whose recorders run at some time in it
     tone: Floats  # (channels, short bins)
@@ -58,7 +58,7 @@ def heard(stretch: Stretch, layout: Layout, survey: Survey) -> Heard:
     spectra, bands = LONG.forward(samples), short_bands(samples)
     times = stretch.start + SHORT.centres(bands.shape[1]) / RATE
     labelled = np.stack([within(talker.labelled, times) for talker in survey.talkers])
-    loudest = np.stack([within(talker.loudest, times) for talker in survey.talkers])
+    evident = np.stack([within(talker.evident, times) for talker in survey.talkers])
 
     quiet = [quietest_times(each) for each in bands]
     tone = np.concatenate([room_tone(each[None], at, RATE) for each, at in zip(samples, quiet, strict=True)])
@@ -68,14 +68,14 @@ def heard(stretch: Stretch, layout: Layout, survey: Survey) -> Heard:
     ]
     centres = stretch.start + LONG.centres(spectra.shape[1]) / RATE
     alone = long_shares(labelled, len(centres)) > 0
-    alone &= ((long_shares(labelled | loudest, len(centres)) > 0).sum(axis=0) == 1) & stretch.holds(centres)
+    alone &= ((long_shares(labelled | evident, len(centres)) > 0).sum(axis=0) == 1) & stretch.holds(centres)
     recorded = (centres >= survey.running[:, :1]) & (centres <= survey.running[:, 1:])
     running, lines = recorded.sum(axis=1) > 0, _steadiest(spectra)
     alone &= recorded[running].all(axis=0)
     sums = partial(solo_sums, spectra, long_tone(tone, lines), running)
     solos = list(map(sums, map(np.flatnonzero, alone), survey.talkers))
     voices = stretch._replace(blocks=[stretch.blocks[track] for track in layout.voices])
-    return Heard(voices, samples, bands, labelled, loudest, solos, running, tone, lines, own_tones)
+    return Heard(voices, samples, bands, labelled, evident, solos, running, tone, lines, own_tones)
 
 
 def with_neighbours(stretches: Iterable[Heard], earlier: Sequence[Solo | None]) -> Iterator[Heard]:

@@ -36,7 +36,7 @@ class Talker:
     near: Integers  # those that hear the talker best, with the reference first
     spared: Integers  # those from which the talker must not be cancelled
     labelled: Doubles  # (spans, 2) seconds
-    loudest: Doubles  # spans in which their track is as far above all others as when they speak
+    evident: Doubles  # their known sounds, and spans in which their track leads all others as when they speak
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,10 @@ class Survey:
     talkers: list[Talker]
 
 
-def surveyed(tracks: Sequence[PlacedTrack], own: Sequence[Integers], spans: Sequence[Doubles]) -> Survey:
-    """`own` has each talker's channels, counted through all `tracks`, and `spans` their labels."""
+def surveyed(
+    tracks: Sequence[PlacedTrack], own: Sequence[Integers], spans: Sequence[Doubles], sounds: Sequence[Doubles]
+) -> Survey:
+    """`own` has each talker's channels, counted through all `tracks`, `spans` their labels, and `sounds` any others."""
     measured = [_powers(np.concatenate(each)) for each in in_step(tracks, "Measuring", RATE)]
     powers = smoothed(np.pad(np.concatenate(measured, axis=1), ((0, 0), (0, 1))), 1)
     loud = np.percentile(powers, 99, axis=1, keepdims=True)
@@ -78,6 +80,7 @@ def surveyed(tracks: Sequence[PlacedTrack], own: Sequence[Integers], spans: Sequ
         swapped = chain(*compress(own, leads[who] + leads[:, who] < _SWAPPED_DB))
         closeness = following[who, channels] + 2 * np.isin(channels, own[who]) + (channels == reference)
         leading = audible[reference] & _leading(levels[references], leads, who)
+        evident = np.concatenate([sounds[who], true_runs(leading) * _FRAME / RATE])
         talkers.append(
             Talker(
                 np.array([place[row] for row in own[who]]),
@@ -85,7 +88,7 @@ def surveyed(tracks: Sequence[PlacedTrack], own: Sequence[Integers], spans: Sequ
                 np.argsort(-closeness, kind="stable")[:NEAR],
                 np.array([place[row] for row in swapped], np.intp),
                 bridged(spans[who], 0),
-                true_runs(leading).astype(float) * _FRAME / RATE,
+                evident[evident[:, 0].argsort()],
             )
         )
     sounds = powers[channels] > loud[channels] * SILENCE

@@ -51,7 +51,7 @@ def _prepared(heard: Heard, survey: Survey) -> tuple[Canceller, Flags, Floats]:
     def paths(sounding: Flags) -> list[Path]:
         return [path(who, bool(own.any())) for who, own in enumerate(sounding)]
 
-    spectra, sounding = LONG.forward(heard.samples), heard.labelled | heard.loudest
+    spectra, sounding = LONG.forward(heard.samples), heard.labelled | heard.evident
     canceller = Canceller(spectra, long_tone(heard.tone, heard.lines), survey.talkers, paths(sounding))
     frames = spectra.shape[1]
     roughly = canceller.bleed(long_shares(sounding, frames), unmixed=False)
@@ -85,7 +85,7 @@ def _cancelled(
     after = np.minimum(short_bands(heard.samples[references] - taken), before)
     tone = np.fmax(heard.tone[references], SILENCE) @ BARK_FILTERS
     expected = expected_bleed(after, sounding, talkers, canceller.paths)
-    return bleeds, list(map(Remainder, before, after, expected, tone, heard.labelled | heard.loudest))
+    return bleeds, list(map(Remainder, before, after, expected, tone, heard.labelled | heard.evident))
 
 
 def _fades(flags: Flags) -> Floats:

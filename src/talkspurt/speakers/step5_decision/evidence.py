@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from talkspurt.audio.spectra import MEL_FILTERS
 from talkspurt.recording.frames import LEVEL_STEPS, Frames
-from talkspurt.speakers.features import Feature, fill, total_width
+from talkspurt.speakers.features import Feature, best_other, fill, total_width
 from talkspurt.speakers.step1_survey.tracks import BLOCK, COARSE, DEPTH, Survey, each_block
 from talkspurt.speakers.step2_signatures.cells import PHASE_BANDS, Cells
 from talkspurt.speakers.step2_signatures.sums import Signatures
@@ -137,15 +137,15 @@ def _between_tracks(cells: Cells, signatures: Signatures, phases: Complexes) -> 
     fit *= 3 + np.log(len(cells.cross))  # a mean over more pairs is smaller, and surer
     return {
         "level_misfit": misfit,
-        "misfit_over_rival": misfit + _best_other(-misfit, -2) if len(misfit) > 1 else np.zeros_like(misfit),
+        "misfit_over_rival": misfit + best_other(-misfit, -2) if len(misfit) > 1 else np.zeros_like(misfit),
         "phase_fit": fit,
-        "fit_over_rival": fit - _best_other(fit, 0),
+        "fit_over_rival": fit - best_other(fit, 0),
     }
 
 
 def _verdicts(cells: Cells, signatures: Signatures, best: Integers, likely: Floats) -> dict[str, np.ndarray]:
     """What the speech and grouping networks made of each frame."""
-    rivals = _best_other(likely, 0)
+    rivals = best_other(likely, 0)
     return {
         "speech": cells.speech[best],
         "speech_anywhere": cells.speech.max(axis=0),
@@ -195,12 +195,3 @@ def _doubts(likely: Floats) -> dict[str, np.ndarray]:
     """How often the grouping hesitates between two talkers: in this recording, overlap is that common at most."""
     second = np.sort(np.pad(likely, ((1, 0), (0, 0))), axis=0)[-2]
     return {"doubt": np.sqrt(second.mean()), "doubtful_pieces": np.sqrt((second > 0.4).mean())}
-
-
-def _best_other(values: Floats, alone: float) -> Floats:
-    """For each talker, the largest of the other talkers' values."""
-    first, second = np.full((2, *values.shape[1:]), alone, np.float32)
-    for row in values:
-        second = np.maximum(second, np.minimum(first, row))
-        first = np.maximum(first, row)
-    return np.where(values >= first, second, first)
