@@ -179,16 +179,13 @@ def test_livekit_passes_the_agents_audio_on_and_ignores_its_echo(duplex):
         detector = TalkspurtVAD(min_silence=0.2)
         output = detector.playback(Loudspeaker(label="", capabilities=io.AudioOutputCapabilities(pause=True)))
         stream = detector.stream()
-        for chunk in microphone[:5]:
-            stream.push_frame(rtc.AudioFrame(chunk, RATE, 1, 320))
-        await anext(stream)
         await output.capture_frame(rtc.AudioFrame(b"".join(playback[100:200]), 24000, 1, 48000))
         output.clear_buffer()  # so that is never played
-        for chunk in playback[5:]:  # far ahead of its time, as from a synthesiser
+        for chunk in playback:  # far ahead of its time, as from a synthesiser
             await output.capture_frame(rtc.AudioFrame(chunk, 24000, 1, 480))
         output.flush()
         assert (await output.wait_for_playout()).playback_position == 1
-        for chunk in microphone[5:]:
+        for chunk in microphone:
             stream.push_frame(rtc.AudioFrame(chunk, RATE, 1, 320))
         stream.end_input()
         events = [event async for event in stream]
@@ -199,7 +196,7 @@ def test_livekit_passes_the_agents_audio_on_and_ignores_its_echo(duplex):
     starts, _, ends = ([event for event in events if event.type == kind] for kind in vad.VADEventType)
     turns = zip(starts, ends, strict=True)
     assert_only_the_user([(a.timestamp - a.speech_duration, b.timestamp - b.silence_duration) for a, b in turns])
-    assert done[1:] == ["cleared", *duplex[1][5:]]
+    assert done[1:] == ["cleared", *duplex[1]]
 
 
 def test_pipecat_passes_the_agents_audio_on_and_ignores_its_echo(duplex):
@@ -212,11 +209,10 @@ def test_pipecat_passes_the_agents_audio_on_and_ignores_its_echo(duplex):
     async def states(microphone, playback):
         analyzer = TalkspurtVADAnalyzer(params=VADParams(min_volume=0))
         analyzer.set_sample_rate(RATE)
-        await analyzer.analyze_audio(b"".join(microphone[:8]))
-        frames = [TTSAudioRawFrame(b"".join(second), 24000, 1) for second in pieces(playback[8:], 50)]
+        frames = [TTSAudioRawFrame(b"".join(second), 24000, 1) for second in pieces(playback, 50)]
         await run_test(analyzer.playback(), frames_to_send=frames, expected_down_frames=[type(each) for each in frames])
-        return [(await analyzer.analyze_audio(b"".join(part))).name for part in pieces(microphone[8:], 8)]
+        return [(await analyzer.analyze_audio(b"".join(part))).name for part in pieces(microphone, 8)]
 
-    speaking = 0.16 * (2 + np.flatnonzero(np.array(asyncio.run(states(*duplex))) == "SPEAKING"))
+    speaking = 0.16 * (1 + np.flatnonzero(np.array(asyncio.run(states(*duplex))) == "SPEAKING"))
     assert INTERRUPTION[0] < speaking[0] < INTERRUPTION[0] + 0.8
     assert INTERRUPTION[1] - 0.8 < speaking[-1] < INTERRUPTION[1] + 0.5

@@ -218,6 +218,13 @@ def test_training_sees_what_a_stream_does():
             np.testing.assert_allclose(tracker.clues, clues[row, index], atol=0.01)
 
 
+def test_a_greeting_is_kept_until_the_microphone_is_heard(monkeypatch):
+    monkeypatch.setattr(playout, "monotonic", lambda: 0.0)
+    queue, tone = playout.Playout(), np.sin(np.arange(4800) / 20)
+    queue.add((tone * 16384).astype(np.int16).tobytes(), 24000, 1)
+    np.testing.assert_allclose(queue.take(800, 8000)[100:], tone[300:2400:3] / 2, atol=0.01)
+
+
 def test_a_playout_follows_the_microphone_and_skips_what_it_missed(monkeypatch):
     now, queue = 0.0, playout.Playout()
     monkeypatch.setattr(playout, "monotonic", lambda: now)

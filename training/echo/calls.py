@@ -22,6 +22,14 @@ _USER_STYLES = {"read": 0.5, "words": 0.17, "acted": 0.12, "unscripted": 0.15, "
 _PLAYED = {"speech": 0.76, "music": 0.12, "both": 0.05, "noise": 0.07}
 
 
+class Diet(NamedTuple):
+    """What a stage of training hears, and how it is scored."""
+
+    lopsided: float  # the most that a loudspeaker is, from 0 to 1
+    best_snr_db: float  # of the user over the noise, unless there is none
+    false_alarm: float  # the cost of taking an echo for the user, against that of missing the user over it
+
+
 class Call(NamedTuple):
     """`microphone` is what a device made of the `echo`, the `noise` and the `user`."""
 
@@ -32,7 +40,7 @@ class Call(NamedTuple):
     user: Part
 
 
-def calls(sources: Sources, count: int, samples: int, rng: Generator) -> Iterator[Call]:
+def calls(sources: Sources, diet: Diet, count: int, samples: int, rng: Generator) -> Iterator[Call]:
     """Each begins as the playback does. Parts take longer to make than to mix, so each serves in a few calls."""
     playbacks = [_playback(sources, samples, rng) for _ in range(-(-count // 2))]
     users = [_user(sources, samples, rng) for _ in range(-(-count // 2))]
@@ -42,9 +50,10 @@ def calls(sources: Sources, count: int, samples: int, rng: Generator) -> Iterato
         if rng.random() < 0.3:
             user = _later(user, int(rng.uniform(0.1, 1.3) * len(user.spoken)))
         echo_db = rng.uniform(-3, 16) if rng.random() < 0.6 else rng.uniform(-30, 22)
-        echo = echo_of(playback, sources.corpus, rng) * gain(echo_db) * (rng.random() > 0.17)  # or else headphones
+        echo = echo_of(playback, sources.corpus, diet.lopsided, rng) * gain(echo_db)
+        echo *= rng.random() > 0.17  # or else headphones
         background, least_snr_db = pick(backgrounds, rng)
-        snr_db = 120 if rng.random() < 0.08 else rng.uniform(least_snr_db, 50)
+        snr_db = 120 if rng.random() < 0.08 else rng.uniform(least_snr_db, diet.best_snr_db)
         noise = np.roll(background, rng.integers(samples)) * gain(-snr_db)
         microphone = user.audio + echo + noise
         if rng.random() < 0.7:

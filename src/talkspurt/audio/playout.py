@@ -6,6 +6,7 @@ from time import monotonic
 import numpy as np
 import soxr
 
+from talkspurt.audio.spectra import RATE
 from talkspurt.support.arrays import Floats
 
 _SLACK = 0.2  # seconds by which the microphone may fall behind the clock, before it is taken to have skipped
@@ -18,7 +19,7 @@ class Playout:
     """
 
     def __init__(self) -> None:
-        self._rate, self._lock = 0.0, threading.Lock()  # the microphone's; until it is heard, nothing is kept
+        self._rate, self._lock = float(RATE), threading.Lock()  # the microphone's, once that is heard
         self._queue = bytearray()  # of float32 samples; it grows at its end and shrinks at its start without copying
         self._resampler: tuple[float, soxr.ResampleStream] | None = None
         self._ends = 0.0  # when the loudspeaker runs out, by the clock
@@ -28,8 +29,6 @@ class Playout:
         """Queue interleaved 16-bit samples."""
         samples = np.frombuffer(pcm, np.int16).reshape(-1, channels).mean(axis=1, dtype=np.float32) / 32768
         with self._lock:
-            if not self._rate:
-                return
             if self._resampler is None or self._resampler[0] != sample_rate:  # better ones would hold samples back
                 self._resampler = sample_rate, soxr.ResampleStream(sample_rate, self._rate, 1, quality="QQ")
             self._catch_up()
@@ -39,8 +38,9 @@ class Playout:
     def take(self, samples: int, sample_rate: float) -> Floats | None:
         """What is played during the microphone's next samples, or None for silence."""
         with self._lock:
-            if sample_rate != self._rate:
-                self._rate, self._resampler, self._queue = sample_rate, None, bytearray()
+            if sample_rate != self._rate:  # an agent may greet before any microphone audio has come
+                queued = soxr.resample(np.frombuffer(self._queue, np.float32), self._rate, sample_rate)
+                self._rate, self._resampler, self._queue = sample_rate, None, bytearray(queued.tobytes())
             if not self._queue or self._paused is not None:
                 return None
             self._catch_up(samples)

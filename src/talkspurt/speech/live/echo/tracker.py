@@ -27,7 +27,8 @@ _NOISE_RISE = 0.08  # nepers a step by which the noise floor may rise
 class EchoTracker:
     """After each step, `features` is (CHANNELS, *shape, STEP, BANDS), and `clues` is (*shape, CLUES).
 
-    The clues are how well the best delay fits, how new the call is, and how like the playback each frame's rest is.
+    The clues are how well the best delay fits, how new the call is, and for each frame how much what is left looks
+    like the playback.
     """
 
     def __init__(self, shape: tuple[int, ...] = ()) -> None:
