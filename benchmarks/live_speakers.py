@@ -15,21 +15,22 @@ import soxr
 
 import talkspurt
 from benchmarks.loudness_rule import SETTINGS, loudness_results
-from benchmarks.rivals import GRID, mask, remembered
+from benchmarks.rivals import GRID, live_events, mask, remembered
 from benchmarks.scenes import CONDITIONS, image_responses, scenes, truth
 from benchmarks.tables import print_table
 from talkspurt import Score
 from talkspurt.audio.source import open_source
 from talkspurt.audio.spectra import RATE
 from talkspurt.speech.mixtures import span_mask
-from training.corpus import load_corpus
+from training.corpus import Corpus, load_corpus
+from training.live_speakers.scenes import without_speech
 from training.rooms import acoustics
 from training.rooms.scene import Scene
 from training.sounds import gain
 
 CHUNK = 0.032  # seconds
 WORN = [name for name in CONDITIONS if not name.startswith(("Phones", "15 wall"))]  # a microphone for each talker
-PARTS = ("accuracy", "troubles", "heavy-bleed", "speed")
+PARTS = ("accuracy", "troubles", "noises", "heavy-bleed", "speed")
 
 
 @dataclass
@@ -44,11 +45,11 @@ class Tally:
     def der(self) -> float:
         return 100 * self.errors / self.speech
 
-    def add(self, tracks: np.ndarray, spans: list[np.ndarray], rate: int = RATE, skip: float = 0) -> "Tally":
-        """Stream the tracks, and score all but the first `skip` seconds. Tracks beyond `spans` are nobody's."""
+    def add(self, tracks: np.ndarray, spans: list[np.ndarray], rate: int = RATE) -> "Tally":
+        """Stream the tracks, and score them. Tracks beyond `spans` are nobody's."""
         frames, spans = int(tracks.shape[1] / rate / GRID), [*spans, *[np.empty((0, 2))] * (len(tracks) - len(spans))]
         times, arrivals = stream_through(tracks, rate)
-        true, found = (np.array([mask(own, frames)[round(skip / GRID) :] for own in each]) for each in (spans, times))
+        true, found = (np.array([mask(own, frames) for own in each]) for each in (spans, times))
         self.speech += true.sum()
         self.errors += (np.maximum(true.sum(axis=0), found.sum(axis=0)) - (true & found).sum(axis=0)).sum()
         for own, heard, arrived in zip(spans, times, arrivals, strict=True):
@@ -94,7 +95,7 @@ def _muted(scene: Scene) -> tuple:
 
 
 def _monologue(scene: Scene) -> tuple:
-    """Three minutes of the stretches in which the others are silent, between two plays of the scene."""
+    """Three minutes of the stretches in which the others are silent, and then the scene."""
     length, talker = scene.tracks.shape[1], np.argmax([np.diff(own).sum() for own in scene.spans])
     others = np.vstack([own for who, own in enumerate(scene.spans) if who != talker]) + np.array([-0.3, 0.8])
     alone = np.resize(np.flatnonzero(~span_mask((others * RATE).astype(int), length)), 180 * RATE)
@@ -126,6 +127,17 @@ def trouble_rows(drawn: list[Scene]) -> Iterator[list]:
         for scene in drawn:
             tally.add(*change(scene))
         yield [name, tally.der]
+
+
+def noises_row(corpus: Corpus, count: int) -> list:
+    """The share of the time in which anyone is marked, beside that of a `Stream` on each track."""
+    ours, theirs = [], []
+    for number in range(count):
+        tracks = without_speech(corpus, np.random.default_rng(number))[1].tracks
+        frames = int(tracks.shape[1] / RATE / GRID)
+        ours.append(mask(np.vstack(stream_through(tracks, RATE)[0]), frames).mean())
+        theirs.append(np.any([live_events(track) for track in tracks], axis=0).mean())
+    return ["Noises from the talkers' places", 100 * np.mean(ours), 100 * np.mean(theirs)]
 
 
 def heavy_bleed(folder: Path) -> list:
@@ -173,6 +185,9 @@ def main() -> None:
         )
     if "troubles" in parts:
         print_table(["Lapels, with this trouble", "DER, %"], trouble_rows(list(drawn("Lapels"))))
+    if "noises" in parts:
+        header = ["Time marked, %", "`SpeakerStream`", "A `Stream` on each track"]
+        print_table(header, [noises_row(load_corpus(options.data, "dev"), options.scenes)])
     if "heavy-bleed" in parts:
         header = ["DER, %", "`SpeakerStream`", "`speakers`", "Median start, ms"]
         print_table(header, [heavy_bleed(options.data / "two-mics")])

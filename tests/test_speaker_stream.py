@@ -16,6 +16,7 @@ from talkspurt.speakers.live.tracks import STEP
 from talkspurt.speech.mixtures import span_mask
 from tests import material
 from tests.material import RATE
+from training import sounds
 
 SECONDS = 24
 
@@ -88,9 +89,9 @@ def test_gains_need_not_match_or_stay(start):
     assert errors(marks(tracks * gains), spans) < 0.12
 
 
-def test_a_common_gain_and_the_order_of_tracks_change_nothing():
+def test_a_common_gain_an_offset_and_the_order_of_tracks_change_nothing():
     tracks = room("lapels", 3)[0][:, : 10 * RATE]
-    assert (marks(tracks) != marks(tracks[::-1] * np.float32(1e-3))[::-1]).mean() < 0.002
+    assert (marks(tracks) != marks((tracks[::-1] + 0.01) * np.float32(1e-3))[::-1]).mean() < 0.002
 
 
 def test_a_lone_talker_on_the_quieter_track():
@@ -98,6 +99,12 @@ def test_a_lone_talker_on_the_quieter_track():
     found = marks(tracks * np.float32([[0.05], [1]]))
     assert errors(found, list(labels.spans().values())) < 0.1
     assert found[1].mean() < 0.02
+
+
+def test_noises_at_a_microphone_are_nobodys():
+    rng = np.random.default_rng(0)
+    puffs = np.hstack([sounds.coloured_noise(RATE, rng) * np.hanning(RATE) ** 4 for _ in range(8)])
+    assert marks(np.stack([puffs, np.roll(puffs, 50) / 5]) + rng.normal(0, 1e-3, (2, len(puffs)))).sum() < 40
 
 
 def test_tracks_without_bleed():

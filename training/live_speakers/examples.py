@@ -7,22 +7,30 @@ from talkspurt.audio.spectra import FRAME_STEP, HOP, RATE, WINDOW, stream_spectr
 from talkspurt.maths.logistic import sigmoid
 from talkspurt.speakers.live.evidence import BLOCK, LAG, LIMIT, Evidence
 from talkspurt.speakers.live.tracks import STEP
+from talkspurt.speakers.live.voices import DOUBTS, Voices
 from talkspurt.speech.mixtures import span_mask
 from talkspurt.support.arrays import Complexes, Floats
 from training.corpus import Corpus
-from training.live_speakers.scenes import add_events, draw_setup, mishandle
+from training.live_speakers.scenes import add_events, draw_setup, mishandle, with_coughs, without_speech
 from training.rooms.scene import Scene, simulate
 from training.rooms.setup import Setup
 from training.sounds import log_uniform, pick, stretched
 
 STEPS = 96  # in an example: 6 s
+_SPEECHLESS = 0.2  # share of the scenes with `noises`; they are half as long as the others
 UNIT = 127 // LIMIT  # in the 8-bit evidence
 
 
-def examples(corpus: Corpus, rng: Generator) -> list[dict[str, np.ndarray]]:
-    """Consecutive stretches of one scene. `speech` starts LAG steps before the evidence does."""
-    setup = draw_setup(rng)
-    scene = simulate(setup, corpus, rng)
+def examples(corpus: Corpus, rng: Generator, *, noises: bool = False) -> list[dict[str, np.ndarray]]:
+    """Consecutive stretches of one scene. `speech` starts LAG steps before the evidence does.
+
+    `noises` adds sounds from the talkers' own places, and the live speech network's doubts, which are otherwise 0.
+    """
+    if noises and rng.random() < _SPEECHLESS:
+        setup, scene = without_speech(corpus, rng)
+    else:
+        setup = with_coughs(draw_setup(rng)) if noises and rng.random() < 0.4 else draw_setup(rng)
+        scene = simulate(setup, corpus, rng)
     tracks = scene.tracks[: setup.microphones]
     steps = tracks.shape[1] // (STEPS * STEP * HOP) * STEPS
     speech = _speech(scene, len(tracks), steps)
@@ -33,19 +41,24 @@ def examples(corpus: Corpus, rng: Generator) -> list[dict[str, np.ndarray]]:
         off = mishandle(tracks, rng)[:, : steps * STEP * HOP : HOP]
         audible[off.reshape(len(tracks), steps, STEP).swapaxes(0, 1)] = 0
     guesses = _guesses(speech.mean(axis=2), audible.mean(axis=2), setup, rng)
-    of_tracks, of_pairs = evidence_of(_spectra(tracks, steps, rng), guesses)
+    spectra = _spectra(tracks, steps, rng)
+    of_tracks, of_pairs = _evidence(spectra, guesses)
+    doubts = np.zeros((steps, len(tracks), DOUBTS), np.float16)
+    if noises:
+        doubts[:] = list(map(Voices(len(tracks)).doubts, spectra))
     audible = np.pad(audible, ((LAG, 0), (0, 0), (0, 0))).astype(np.float16)
     return [
         {
             "tracks": of_tracks[start : start + STEPS],
             "pairs": of_pairs[start : start + STEPS],
+            "doubts": doubts[start : start + STEPS],
             "speech": audible[start : start + STEPS + LAG],
         }
         for start in range(0, steps, STEPS)
     ]
 
 
-def evidence_of(spectra: Complexes, guesses: Floats) -> tuple[np.ndarray, np.ndarray]:
+def _evidence(spectra: Complexes, guesses: Floats) -> tuple[np.ndarray, np.ndarray]:
     """The 8-bit evidence of tracks and of pairs, had the network guessed so of each step."""
     evidence, late, blocks = Evidence(spectra.shape[1]), np.pad(guesses, ((LAG, 0), (0, 0))), []
     for start in range(0, len(spectra), BLOCK):

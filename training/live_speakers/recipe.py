@@ -9,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from talkspurt.speakers.live.evidence import LAG, PAIR_WIDTH, STATE, STATES, TRACK_WIDTH
 from talkspurt.speakers.live.tracks import FINE, STEP
+from talkspurt.speakers.live.voices import DOUBTS
 from training.gradients import Batch
 from training.live_speakers.examples import UNIT, examples
 from training.live_speakers.network import LiveSpeakersNetwork
@@ -21,6 +22,7 @@ _GUESS_SHARE, _NEWEST_SHARE = 0.4, 0.1  # of the loss, beside the decisions'
 def loss(network: nn.Module, batch: Batch, *, varied: bool = False) -> Tensor:
     """Most examples start from the state that another one left, so that the network can recover from any past."""
     tracks, pairs = (batch[name].transpose(0, 1).to(torch.bfloat16).contiguous() / UNIT for name in ("tracks", "pairs"))
+    doubts = batch["doubts"].transpose(0, 1)
     if varied and network.training:
         tracks, pairs = _varied(tracks, pairs)
     speech = batch["speech"].transpose(0, 1).flatten(1, 2)
@@ -29,7 +31,7 @@ def loss(network: nn.Module, batch: Batch, *, varied: bool = False) -> Tensor:
     rivals = torch.eye(count, device=device)[(order[:, None] + order[1:]) % count]
     fresh = (torch.rand(len(batch["speech"]), 1, device=device) < 0.3).repeat_interleave(count, dim=0)
     state = network.past[:, torch.arange(rows, device=device) % network.past.shape[1]].masked_fill(fresh, 0)
-    log_odds, guesses, state = network.run(tracks, pairs, rivals, state)
+    log_odds, guesses, state = network(tracks, pairs, doubts, rivals, state)
     if network.training:
         network.past[:, :rows] = state.detach()[:, : network.past.shape[1]]
     log_odds, guesses, judged = log_odds[LAG:].float(), guesses[LAG:].float(), speech[LAG:-LAG]
@@ -58,6 +60,7 @@ _START = Recipe(
         "live_speakers": {
             "tracks": (1, "tracks", TRACK_WIDTH),
             "pairs": (1, "tracks", "rivals", PAIR_WIDTH),
+            "doubts": (1, "tracks", DOUBTS),
             "rivals": ("tracks", "rivals", "tracks"),
             "state": (STATES, "tracks", STATE),
         }
@@ -73,7 +76,7 @@ _START = Recipe(
     schedule=((0, 0), (0.08, 1), (1, 1)),
 )
 # By now the network would learn scenes by heart, so each is varied.
-_FINISH = replace(
+_VARIED = replace(
     _START,
     loss=partial(loss, varied=True),
     rounds=13,
@@ -82,4 +85,7 @@ _FINISH = replace(
     learning_rate=2e-3,
     schedule=((0, 0), (0.08, 1), (0.25, 1), (1, 0)),
 )
-STAGES = [_START, _FINISH]
+# So far any sound from a talker's place has passed for speech. The speech network's doubts come only now, so that
+# this one leans on them for what a sound is, and not for its edges or its owner.
+_NOISES = replace(_VARIED, examples=partial(examples, noises=True), rounds=9, jobs=100, steps=260, learning_rate=1.3e-3)
+STAGES = [_START, _VARIED, _NOISES]

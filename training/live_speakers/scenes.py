@@ -10,11 +10,16 @@ from talkspurt.speech.mixtures import active_power
 from talkspurt.support.arrays import Flags, Floats
 from training import sounds
 from training.corpus import Corpus
+from training.rooms import acoustics, faults
+from training.rooms.layout import WORN, draw_layout
+from training.rooms.outbursts import KINDS
+from training.rooms.scene import Scene, in_room
 from training.rooms.setup import Setup, random_setup
 from training.sounds import gain, log_uniform, pick
 
 _ORDINARY = 0.45  # share of the scenes in good rooms, which teach the edges of words
 _MOST_TRACKS = 8
+_COUGHS = 5  # of each talker in a minute
 
 
 def draw_setup(rng: Generator) -> Setup:
@@ -46,14 +51,39 @@ def _ordinary(rng: Generator) -> Setup:
     )
 
 
+def with_coughs(setup: Setup) -> Setup:
+    """The talkers also cough, sneeze and, in unkind scenes, breathe on their microphones."""
+    return replace(setup, outbursts=_COUGHS, outburst_kinds={"cough": KINDS["cough"]})
+
+
+def without_speech(corpus: Corpus, rng: Generator) -> tuple[Setup, Scene]:
+    """Noises from the talkers' own places, so that nothing but their sound tells them from speech."""
+    count = pick([2, 2, 3], rng)
+    setup = Setup(pick(list(WORN), rng), count, count, seconds=25, t60=rng.uniform(0.2, 0.7), hiss=0.3)
+    dry = np.zeros((count, int(setup.seconds * RATE)), np.float32)
+    at = rng.integers(RATE)
+    while at < dry.shape[1]:
+        sound = _event(corpus, rng)[: dry.shape[1] - at]
+        dry[rng.integers(count), at : at + len(sound)] += sound * gain(rng.normal(0, 6))
+        at += len(sound) + rng.integers(RATE)
+    layout = draw_layout(setup.layout, count, count, setup.t60, 0.2, rng)
+    heard = in_room(setup, layout, list(dry), None, rng, acoustics.responses)
+    tracks = np.stack([faults.recorded(track, None, None, setup, corpus, rng) for track in heard])
+    return setup, Scene(tracks * gain(rng.uniform(-8, 8, (count, 1))), [], layout.distances())
+
+
+def _event(corpus: Corpus, rng: Generator) -> Floats:
+    clips = corpus.noises_by_kind["human"] if rng.random() < 0.6 else corpus.noises
+    sound = sounds.recorded_noise(clips, int(log_uniform(0.3, 3, rng) * RATE), rng)
+    return sound * np.hanning(len(sound)).astype(np.float32) ** 0.3
+
+
 def add_events(tracks: Floats, corpus: Corpus, rng: Generator) -> None:
     """Coughs, breaths and other sounds that start at one microphone, and so come first and loudest there."""
     levels = np.sqrt([active_power(track + 1e-9) for track in tracks], dtype=np.float32)
     bleed = gain(rng.uniform(-35, -6, (len(tracks), len(tracks))))
     for _ in range(rng.poisson(tracks.shape[1] / RATE / 3.5)):
-        clips = corpus.noises_by_kind["human"] if rng.random() < 0.6 else corpus.noises
-        sound = sounds.recorded_noise(clips, int(log_uniform(0.3, 3, rng) * RATE), rng)
-        sound = sound * np.hanning(len(sound)).astype(np.float32) ** 0.3 * gain(rng.uniform(-25, 3))
+        sound = _event(corpus, rng) * gain(rng.uniform(-25, 3))
         source, at = rng.integers(len(tracks)), rng.integers(tracks.shape[1] - len(sound) - RATE // 100)
         for index, track in enumerate(tracks):
             late, share = (0, 1) if index == source else (rng.integers(20, RATE // 100), bleed[source, index])
