@@ -74,7 +74,7 @@ def condition_row(condition: str, drawn: Iterable[Scene], data: Path) -> list:
     ours, theirs = Tally(), [Score()] * len(SETTINGS)
     for scene in drawn:
         ours.add(scene.tracks, scene.spans)
-        results, labels = loudness_results(scene.tracks, len(scene.spans), remembered(data, "silero")), truth(scene)
+        results, labels = loudness_results(scene.tracks, len(scene.spans), remembered("silero")), truth(scene)
         theirs = [total + talkspurt.score(labels, each) for total, each in zip(theirs, results, strict=True)]
     best = 100 * min(total.der for total in theirs)
     delays = [round(1000 * each) for each in np.percentile(ours.delays, [50, 90])]

@@ -45,11 +45,6 @@ def equal_error_rate(scores: Sequence[np.ndarray], labels: Sequence[np.ndarray])
     return lambda counts: crossing(*rates(counts))
 
 
-def area_under_curve(scores: Sequence[np.ndarray], labels: Sequence[np.ndarray]) -> Pooled:
-    rates = roc(scores, labels)
-    return lambda counts: 100 * float(np.trapezoid(*rates(counts)[::-1]))
-
-
 def _ratio(part: Callable, whole: Callable, scale: float = 100) -> Callable[..., Pooled]:
     def measure(scores: Sequence[np.ndarray], labels: Sequence[np.ndarray]) -> Pooled:
         pairs = list(zip((each > 0.5 for each in scores), labels, strict=True))

@@ -9,12 +9,8 @@ import numpy as np
 
 from benchmarks import cases, measures, voices
 from benchmarks.cases import Case
-from benchmarks.rivals import TITLES, grid_frames, live_events, mask, our_segments, remembered
+from benchmarks.rivals import TITLES, grid_frames, live_events, our_segments, remembered
 from benchmarks.speech_accuracy import Sets, compare
-from talkspurt import SegmentRules
-from talkspurt.audio.spectra import FRAME_STEP, RATE, bands_of
-from talkspurt.labels.spans import find_spans
-from talkspurt.speech.network import detector
 from training.corpus import Corpus, load_corpus
 from training.speech import vocoder
 
@@ -68,19 +64,14 @@ def outbursts(corpus: Corpus) -> Sets:
     }
 
 
-def in_front(audio: np.ndarray) -> np.ndarray:
-    near = detector.probabilities(bands_of(audio)[None], foreground=True)[0]
-    return mask(find_spans(near, FRAME_STEP, len(audio) / RATE, SegmentRules()), grid_frames(audio))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("rivals", nargs="*", default=list(TITLES))
     options = parser.parse_args()
-    data, corpus = options.data, load_corpus(options.data, "dev")
-    theirs = {TITLES[name]: remembered(data, name) for name in options.rivals}
-    segmenters = {"talkspurt": our_segments, **theirs, "Silero": remembered(data, "silero_segments")}
+    corpus = load_corpus(options.data, "dev")
+    theirs = {TITLES[name]: remembered(name) for name in options.rivals}
+    segmenters = {"talkspurt": our_segments, **theirs, "Silero": remembered("silero_segments")}
     spoken, found = sentences(corpus), ("frames found, %", measures.recall, 1)
     print("Sentences:", {title: len(each) for title, each in spoken.items()})
     compare("Sentences", spoken, segmenters, ("lost, %", measures.lost, 1), found)
@@ -88,18 +79,20 @@ def main() -> None:
     compare("No speech", without_speech(corpus), segmenters, ("marked, %", measures.marked, 2))
 
     live = {f"Stream, {rate // 1000} kHz": partial(live_events, rate=rate) for rate in (8000, 16000, 48000)}
-    live["Silero's frames"] = remembered(data, "silero")
+    live["Silero's frames"] = remembered("silero")
     compare("Live", outbursts(corpus), live, ("start speech, %", measures.triggered, 0))
     compare("Live", {"All `dev` noise": cases.speech_free(corpus.noises)}, live, ("marked, %", measures.marked, 2))
     compare("Live", {title: spoken[title] for title in ("Radio", "Shouts", "Whispers")}, live, found)
 
-    behind = dict(zip(("The near talker", "Talk 20 dB down"), voices.with_background(corpus), strict=True))
-    compare(
-        "Background",
-        behind,
-        {"`detect`": our_segments, "Its foreground output": in_front, "Stream": live_events},
-        found,
-    )
+    behind = {}
+    for pauses in ((2, 8), (20, 40)):
+        titles = (
+            f"{title}, pauses of {pauses[0]} to {pauses[1]} s" for title in ("The near talker", "Talk 20 dB down")
+        )
+        behind |= dict(zip(titles, voices.with_background(corpus, pauses), strict=True))
+    plain = {"`detect`": our_segments, "`Stream`": live_events}
+    near = {f"{name}, foreground": partial(each, foreground=True) for name, each in plain.items()}
+    compare("Background", behind, near | plain, found)
 
 
 if __name__ == "__main__":

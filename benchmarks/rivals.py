@@ -18,7 +18,7 @@ SCORES = Path(__file__).parent.parent / "build" / "rivals"
 Detector = Callable[[np.ndarray], np.ndarray]
 
 
-def remembered(data: Path, name: str) -> Detector:
+def remembered(name: str) -> Detector:
     """A rival whose scores are kept on disk, since they take ten times as long as ours and never change."""
     return partial(_remembered, name)
 
@@ -44,9 +44,9 @@ def our_segments(audio: np.ndarray, **options) -> np.ndarray:
     return mask(talkspurt.detect(audio, sample_rate=RATE, **options).segments, grid_frames(audio))
 
 
-def live_events(audio: np.ndarray, rate: int = RATE, delays: list[float] | None = None) -> np.ndarray:
+def live_events(audio: np.ndarray, rate: int = RATE, delays: list[float] | None = None, **options) -> np.ndarray:
     """What a stream's events mark, on 32 ms chunks at `rate`. How late each start came is added to `delays`."""
-    stream, times, size = talkspurt.Stream(rate), [], round(0.032 * rate)
+    stream, times, size = talkspurt.Stream(rate, **options), [], round(0.032 * rate)
     samples = audio if rate == RATE else soxr.resample(audio, RATE, rate)
     for start in range(0, len(samples), size):
         for kind, time in stream.push(samples[start : start + size]):

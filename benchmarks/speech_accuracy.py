@@ -52,9 +52,9 @@ def main() -> None:
     parser.add_argument("rivals", nargs="*", default=list(TITLES))
     options = parser.parse_args()
     data, corpus = options.data, load_corpus(options.data, "dev")
-    theirs = {TITLES[name]: remembered(data, name) for name in options.rivals}
+    theirs = {TITLES[name]: remembered(name) for name in options.rivals}
     scorers = {"talkspurt": our_scores, **theirs}
-    segmenters = {"talkspurt": our_segments, **theirs, "Silero": remembered(data, "silero_segments")}
+    segmenters = {"talkspurt": our_segments, **theirs, "Silero": remembered("silero_segments")}
 
     noises = cases.dev_noises(corpus, 12)
     simulated = {f"`dev` noises at {snr:+d} dB": cases.mixtures(corpus.voices, noises, snr) for snr in SNRS_DB}
@@ -64,12 +64,13 @@ def main() -> None:
         **{f"{name}, +10 dB": found for name, found in cases.conditions(corpus, noises[::3], 10)},
         **real,
     }
-    figures = ("EER, %", measures.equal_error_rate, 1), ("AUC, %", measures.area_under_curve, 1)
-    draw(list(compare("Scores", sets, scorers, *figures).values())[: len(SNRS_DB)], list(scorers))
+    rates = compare("Scores", sets, scorers, ("EER, %", measures.equal_error_rate, 1))
+    draw(list(rates.values())[: len(SNRS_DB)], list(scorers))
 
     at_zero = {key: found for key, found in simulated.items() if "+0 dB" in key}
     hard = {key: found for key, found in sets.items() if ", " in key}
-    compare("Segments", real | at_zero | hard, segmenters, ("frame error, %", measures.frame_error, 1))
+    held_out = {f"{name}, held-out half": found[1::2] for name, found in real.items()}
+    compare("Segments", real | held_out | at_zero | hard, segmenters, ("frame error, %", measures.frame_error, 1))
     kinds = corpus.noises_by_kind
     free = {
         "All `dev` noise": cases.speech_free(corpus.noises),
@@ -85,7 +86,7 @@ def main() -> None:
     compare("Lone words", words, segmenters, ("found, %", measures.words_found, 1))
 
     delays: list[float] = []
-    live = {"Stream": lambda audio: live_events(audio, delays=delays), "Silero's frames": remembered(data, "silero")}
+    live = {"Stream": lambda audio: live_events(audio, delays=delays), "Silero's frames": remembered("silero")}
     compare("Live", real | at_zero, live, ("frame error, %", measures.frame_error, 1))
     compare("Live", {"All `dev` noise": free["All `dev` noise"]}, live, ("marked, %", measures.marked, 2))
     print("\nDelay of start events, ms: median {:.0f}, 95% {:.0f}".format(*1000 * np.percentile(delays, [50, 95])))

@@ -68,22 +68,6 @@ def speakers(data: Path, _: Path) -> None:
     _print_speeds("`detect_speakers` on four tracks in an array", speeds, "Silero on each track")
 
 
-def live(data: Path, _: Path) -> None:
-    import torch
-    from silero_vad import load_silero_vad
-
-    chunks = list(soundfile.read(media.recording(data, 600), dtype="float32")[0][: 2000 * 512].reshape(-1, 512))
-    stream, model, tensors = talkspurt.Stream(RATE), load_silero_vad(onnx=True), list(map(torch.from_numpy, chunks))
-    ours, theirs = (
-        fastest(lambda: list(map(stream.push, chunks)), 7),
-        fastest(lambda: [model(t, RATE) for t in tensors], 7),
-    )
-    print_table(
-        ["Microseconds for 32 ms", "Stream", "Silero's ONNX model", "Ratio"],
-        [["16 kHz", 500 * ours, 500 * theirs, theirs / ours]],
-    )
-
-
 def labels(data: Path, folder: Path) -> None:
     found = talkspurt.detect(media.recording(data, 10800))
 
@@ -104,8 +88,7 @@ def labels(data: Path, folder: Path) -> None:
 
 
 PARTS = {
-    part.__name__: part
-    for part in (calls, speakers, live, labels, files, commands, tracks, transcripts, folders, corpus)
+    part.__name__: part for part in (calls, speakers, labels, files, commands, tracks, transcripts, folders, corpus)
 }
 
 

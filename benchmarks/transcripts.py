@@ -159,7 +159,7 @@ def by_loudness_rule(scene: Scene, data: Path, model: str) -> list[list[str]]:
     def error(found: Activity) -> float:
         return talkspurt.score(scene.truth, found).der
 
-    silero, found = remembered(data, "silero"), []
+    silero, found = remembered("silero"), []
     choices = [sorted(set(scene.nearest)), list(range(len(scene.tracks)))]
     results = [(own, each) for own in choices for each in loudness_results(scene.tracks[own], len(scene.clean), silero)]
     own, best = min(results, key=lambda pair: error(pair[1]))

@@ -135,12 +135,12 @@ def through_gsm(audio: np.ndarray) -> np.ndarray:
     return np.resize(soxr.resample(soundfile.read(file, dtype="float32")[0], 8000, RATE), len(audio))
 
 
-def with_background(corpus: Corpus) -> tuple[list[Case], list[Case]]:
+def with_background(corpus: Corpus, pauses: tuple[int, int]) -> tuple[list[Case], list[Case]]:
     """A near talker, and talk across the room 20 dB down: labelled for the one, and for the other alone after it."""
     rng, own, behind = np.random.default_rng(0), [], []
     for _ in range(_SCENES):
-        near = cases.talk([pick(corpus.voices, rng)], 30, rng, pauses=(2, 8))
-        far = cases.talk(corpus.voices, 30, rng, pauses=(0, 0.5))
+        near = cases.talk([pick(corpus.voices, rng)], 22 + pauses[1], rng, pauses)
+        far = cases.talk(corpus.voices, 22 + pauses[1], rng, pauses=(0, 0.5))
         heard = from_afar(far.audio, corpus, rng)
         audio = near.audio + heard * np.float32(noise_gain(near.audio, heard, 20))
         own.append(with_hiss(Case(audio, near.labels), 40, rng))

@@ -77,6 +77,7 @@ def test_the_vocoder_changes_pitch_and_pace(speech):
         ("no_speech", []),
         ("on_hold", []),
         ("cafe", []),
+        ("imitation", []),
         ("song", [VOICE]),
         ("plain", [SPEECH, VOICE, FOREGROUND]),
         ("whisper", [SPEECH, VOICE, FOREGROUND]),
@@ -117,7 +118,7 @@ def test_a_distant_voice_is_speech_only_if_it_clears_the_noise(data):
     assert all(each.in_front < 0.2 for each in mixtures if each.near)
 
 
-@pytest.mark.parametrize(("stage", "learners"), [(-2, {"speech"}), (-1, {"speech", "live"})])
+@pytest.mark.parametrize(("stage", "learners"), [(-4, {"speech"}), (-2, {"speech", "live"}), (-1, {"live"})])
 def test_a_stage_teaches_its_own_networks_and_no_other(data, stage, learners):
     torch = pytest.importorskip("torch")
     from training.gradients import Gradients
@@ -127,6 +128,7 @@ def test_a_stage_teaches_its_own_networks_and_no_other(data, stage, learners):
     recipe, made = STAGES[stage], STAGES[stage].examples(load_corpus(data, "train"), np.random.default_rng(0))
     batch = {name: torch.from_numpy(np.stack([each[name] for each in made[:2]])).float() for name in made[0]}
     network = recipe.network()
+    batch = recipe.teacher(network, batch) if recipe.teacher else batch
     optimiser, gradients = recipe.optimiser(network, 0), Gradients(recipe.loss, network.eval())
     untrained, first = {name: each.clone() for name, each in network.state_dict().items()}, gradients(batch)
     for _ in range(4):

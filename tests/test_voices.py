@@ -7,10 +7,8 @@ from scipy import signal
 
 import talkspurt
 from benchmarks import cases, voices
-from benchmarks.rivals import mask, our_segments
-from talkspurt.audio.spectra import FRAME_STEP, bands_of
+from benchmarks.rivals import live_events, mask, our_segments
 from talkspurt.speech.mixtures import speech_spans
-from talkspurt.speech.network import detector
 from tests import material
 from tests.material import RATE
 from training import sounds
@@ -87,12 +85,25 @@ def test_electronic_music_is_not_speech_even_on_hold(line):
     assert np.mean([our_segments(line(0.7 * piece / np.abs(piece).max())) for piece in pieces]) < 0.01
 
 
-def test_the_foreground_leaves_out_talk_across_the_room():
+@pytest.mark.parametrize("find", [our_segments, live_events])
+def test_the_foreground_leaves_out_a_television_through_a_long_pause(find):
     rng = np.random.default_rng(0)
     hall = rng.standard_normal(RATE // 2, np.float32) * np.exp(-np.arange(RATE // 2) / 1200, dtype=np.float32)
-    far = sounds.normalised(sounds.filtered(sentence("cori"), 0, rng, hall)) * sounds.gain(-20)
+    far = sounds.normalised(sounds.filtered(np.tile(sentence("cori"), 8), 0, rng, hall)) * sounds.gain(-20)
     audio, spans = in_turn(sentence("john"), far, sentence("john", 2), noise_db=-45)
-    near = detector.probabilities(bands_of(audio)[None], foreground=True)[0] > 0.5
-    found = near[(np.arange(len(audio) // 160) * 0.01 / FRAME_STEP).astype(int)]
-    assert share(found, spans[1]) < 0.2 < 0.7 < share(our_segments(audio), spans[1])
+    found = find(audio, foreground=True)
+    assert share(found, spans[1]) < 0.1 < 0.7 < share(find(audio), spans[1])
     assert min(share(found, spans[0]), share(found, spans[2])) > 0.9
+
+
+@pytest.mark.parametrize("find", [our_segments, live_events])
+def test_a_bang_does_not_put_the_talker_in_the_background(find):
+    bang = np.random.default_rng(0).standard_normal(RATE, np.float32) * np.exp(-np.arange(RATE) / 2000, dtype="f4")
+    audio, spans = in_turn(sentence("john"), bang * sounds.gain(30), sentence("john", 2), noise_db=-35)
+    assert share(find(audio, foreground=True), spans[2]) > 0.9
+
+
+def test_foreground_goes_with_neither_faint_nor_another_method(speech):
+    for options, cause in [({"faint": True}, "choose one"), ({"method": "sohn"}, "foreground is for the method")]:
+        with pytest.raises(talkspurt.TalkspurtError, match=cause):
+            talkspurt.detect(speech, sample_rate=RATE, foreground=True, **options)

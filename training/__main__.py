@@ -13,6 +13,9 @@ RECIPES = {  # in order: each network's examples are made with the ones before i
     "speech": "training.speech.recipe",
     "grouping": "training.grouping.recipe",
     "talker": "training.talker.recipe",
+    "own_sounds": "training.own_sounds.recipe",
+    "live_speakers": "training.live_speakers.recipe",
+    "echo": "training.echo.recipe",
 }
 
 
@@ -39,6 +42,7 @@ def main() -> None:
 
     from training.export import export_all
     from training.loop import train
+    from training.shrink import SHRINKERS
 
     torch.set_flush_denormal(True)  # the gradients of sure frames are that small, and slow a CPU down
     overrides = {size: getattr(options, size) for size in sizes if getattr(options, size)}
@@ -55,6 +59,8 @@ def main() -> None:
                 start=network,
             )
         export_all(recipe.finish(network), recipe.inputs, options.models)
+        if name in SHRINKERS:
+            SHRINKERS[name](path := options.models / f"{name}.onnx", path, options.data, recipe.examples)
 
 
 if __name__ == "__main__":

@@ -58,6 +58,7 @@ class Recipe:
     schedule: tuple[tuple[float, float], ...] = ((0, 0), (0.02, 1), (0.3, 1), (1, 0))  # (progress, share of the rate)
     finish: Callable[[nn.Module], nn.Module] = lambda network: network  # before the export, after the last stage
     difficulty: Loss | None = None  # of each example in a batch, when it is new; it is drawn in proportion
+    teacher: Callable[[nn.Module, Batch], Batch] | None = None  # rewrites new examples; what it runs must not learn
 
 
 def train(
@@ -86,6 +87,8 @@ def train(
         rng = np.random.default_rng([seed, number])
         torch.manual_seed(rng.integers(1 << 32))
         memory.append([{name: torch.from_numpy(v).to(device) for name, v in each.items()} for each in examples])
+        if recipe.teacher:
+            memory[-1] = _taught(recipe.teacher, network.eval(), memory[-1], recipe.batch)
         if number < done:
             continue
         with torch.no_grad():
@@ -137,13 +140,28 @@ def _stacked(examples: list[Batch], chosen: Iterable[int]) -> Batch:
     return {name: torch.stack([examples[index][name] for index in chosen]).float() for name in examples[0]}
 
 
+def _each_once(examples: list[Batch], size: int) -> Iterator[list[int]]:
+    """The indices of all examples, in batches of one shape."""
+    for index, group in enumerate(_by_shape(examples)):
+        if index == group[0]:
+            yield from (group[start : start + size] for start in range(0, len(group), size))
+
+
 def _difficulties(recipe: Recipe, network: nn.Module, examples: list[Batch]) -> Tensor:
     found = torch.empty(len(examples))
-    for index, group in enumerate(_by_shape(examples)):
-        for start in range(0, len(group) * (index == group[0]), recipe.batch):
-            chosen = group[start : start + recipe.batch]
-            found[chosen] = evaluate(recipe.difficulty, network, _stacked(examples, chosen)).cpu()
+    for chosen in _each_once(examples, recipe.batch):
+        found[chosen] = evaluate(recipe.difficulty, network, _stacked(examples, chosen)).cpu()
     return found
+
+
+@torch.no_grad()
+def _taught(teacher: Callable, network: nn.Module, examples: list[Batch], size: int) -> list[Batch]:
+    taught = list(examples)
+    for chosen in _each_once(examples, size):
+        batch = {name: values.half() for name, values in evaluate(teacher, network, _stacked(examples, chosen)).items()}
+        for row, index in enumerate(chosen):
+            taught[index] = {name: values[row] for name, values in batch.items()}
+    return taught
 
 
 def _batches(

@@ -32,6 +32,9 @@ def shrink_talker(source: Path, target: Path, data: Path, examples: Examples) ->
     _save(source, pair_frames, target, inputs)
 
 
+SHRINKERS = {"speech": shrink_speech, "talker": shrink_talker}
+
+
 def _jobs(data: Path, examples: Examples, count: int) -> list[list[dict[str, np.ndarray]]]:
     return [examples(load_corpus(data, "train"), np.random.default_rng(seed)) for seed in range(count)]
 

@@ -17,7 +17,7 @@ from training import sounds
 from training.sounds import gain, log_uniform, normalised, pick
 from training.speech import devices, noises
 from training.speech.noises import Noise
-from training.speech.sources import Sources
+from training.speech.sources import Sources, imitations
 from training.speech.talk import Part, talk
 
 T = TypeVar("T")
@@ -144,6 +144,18 @@ class Mixer:
         sound = noises.outbursts(pick([sources.bodily, sources.bodily, sources.cries], rng), self._samples, rng)
         room = noises.room(self._corpus, rng) if rng.random() < 0.3 else None
         noise = Noise(normalised(sounds.filtered(sound, rng.uniform(0, 8), rng, room)), True, True)
+        return self._recorded(Mixture(noise, noise.audio))
+
+    def imitation(self) -> Mixture:
+        """Something that sounds like a voice and says nothing."""
+        rng, clips = self._rng, imitations(self._corpus.folder, self._corpus.split)
+        if rng.random() < 0.5:
+            sound = noises.outbursts(clips, self._samples, rng)
+        else:
+            sound = sounds.recorded_noise(clips, self._samples, rng, speeds=(0.55, 1.4))
+        room = noises.room(self._corpus, rng) if rng.random() < 0.4 else None
+        sound = normalised(sounds.filtered(sound, rng.uniform(0, 8), rng, room))
+        noise = Noise(normalised(sound + self._noise().audio * gain(rng.uniform(-40, 0))), False, False)
         return self._recorded(Mixture(noise, noise.audio))
 
     def on_hold(self) -> Mixture:

@@ -9,11 +9,13 @@ import numpy as np
 from talkspurt.audio.spectra import RATE
 from talkspurt.support.arrays import Floats
 from training.corpus import Clip, Corpus, as_pcm, load_corpus, remembered
+from training.sounds import at_speed, log_uniform, pick
 from training.speech import music, vocoder
 from training.speech.teachers import Taught, taught
 
 _STYLES = {"whisper": vocoder.whispered, "shout": vocoder.shouted, "song": vocoder.sung, "laugh": vocoder.laughed}
 _LONGEST = 6 * RATE  # samples of an utterance that are vocoded
+_IMITATED = ("animal", "animal", "music", "music", "signal", "machine", "domestic")  # kinds of noise
 _BODILY = ("cough", "sneez", "breath")  # in the names of noise files
 
 
@@ -60,6 +62,26 @@ def slow_whispers(folder: Path, split: str) -> list[Clip]:
         return [_stored(vocoder.whispered(vocoder.deliberate(voice, rng), rng)) for voice in calm]
 
     return [Clip("", "whisper", pcm) for pcm in remembered("slow-whispers", [voice[0] for voice in voices], made)]
+
+
+@cache
+def imitations(folder: Path, split: str) -> list[Clip]:
+    """Noises through the vocoder: a voice's pitch or breath, but no words. So its sound alone is no sign of speech."""
+    kinds = load_corpus(folder, split).noises_by_kind
+    clips = [clip for kind in _IMITATED for clip in kinds[kind] if len(clip.pcm) > RATE // 2]
+
+    def made() -> list[np.ndarray]:
+        rng, found = np.random.default_rng(0), []
+        for clip in clips:
+            start = rng.integers(max(len(clip.pcm) - _LONGEST, 1))
+            noise = vocoder.analysed(at_speed(clip.samples(start, start + _LONGEST // 2), log_uniform(0.5, 1.2, rng)))
+            voiced = noise._replace(voicing=np.maximum(noise.voicing, rng.uniform(0, 1.2)).clip(0, 1))
+            found.append(
+                _stored(pick([vocoder.shouted, vocoder.sung, vocoder.sung, vocoder.whispered], rng)(voiced, rng))
+            )
+        return found
+
+    return [Clip("", "imitation", pcm) for pcm in remembered("imitations", clips, made)]
 
 
 def lively(corpus: Corpus, kind: str) -> list[Clip]:

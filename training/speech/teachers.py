@@ -20,7 +20,7 @@ class Taught(NamedTuple):
 
 def taught(corpus: Corpus) -> list[Taught]:
     """The narratives, the dialogues and the radio speech."""
-    voices = [voice for kind in ("spontaneous", "radio") for voice in corpus.lively[kind]]
+    voices = [voice for kind in ("spontaneous", "radio") for voice in corpus.lively.get(kind, [])]
     clips = corpus.narratives + [clip for voice in voices for clip in voice]
 
     def scores() -> list[np.ndarray]:

@@ -29,6 +29,7 @@ def detect(
         bool, Option("--viterbi", help="Take the likeliest path, not posteriors. Selects cnsc.")
     ] = False,
     faint: Annotated[bool, Option("--faint", help="Count faint and distant voices too.")] = False,
+    foreground: Annotated[bool, Option("--foreground", help="Count only the near talker.")] = False,
     stream: Annotated[int | None, Option(help="Hear only this audio stream, counted from 1.")] = None,
     channel: Annotated[int | None, Option(help="Hear only this channel, counted from 1.")] = None,
     salvage: options.Salvage = False,

@@ -34,6 +34,7 @@ def detect(
     model: "StrPath | Model | None" = None,
     viterbi: bool = False,
     faint: bool = False,
+    foreground: bool = False,
     stream: int | None = None,
     channel: int | None = None,
     salvage: bool = False,
@@ -51,6 +52,7 @@ def detect(
         model: What `train` returned or saved, for "cnsc".
         viterbi: Take the likeliest path through the field of "cnsc", so that probabilities are 0 or 1.
         faint: Let "network" count faint and distant voices too.
+        foreground: Let "network" count only the near talker. Once they have spoken, far quieter voices are left out.
         stream, channel: Hear only this one, counted from 1. By default, speech on any of them counts.
         salvage: Read what is there of a damaged file.
         threads: The most cores to use. By default, a long recording gets up to four.
@@ -59,7 +61,7 @@ def detect(
     Raises:
         TalkspurtError: For any fault in the audio or the options.
     """
-    detector = _detector(sample_rate, method, noise, model, viterbi, faint, stream, channel, **rules)
+    detector = _detector(sample_rate, method, noise, model, viterbi, faint, foreground, stream, channel, **rules)
     with open_source(audio, sample_rate, salvage=salvage) as source:
         return Activity.of(detector(source, threads))
 
@@ -102,13 +104,16 @@ def _detector(
     model: "StrPath | Model | None",
     viterbi: bool,
     faint: bool,
+    foreground: bool,
     stream: int | None,
     channel: int | None,
     **rules: float | None,
 ) -> SpeechDetector:
     """The options checked, and the model and the noise sample read."""
-    method = chosen_method(method, noise, model, viterbi, faint)
-    detector = SpeechDetector(method, SegmentRules().overridden(**rules), faint, None, viterbi, stream, channel)
+    method = chosen_method(method, noise, model, viterbi, faint, foreground)
+    detector = SpeechDetector(
+        method, SegmentRules().overridden(**rules), faint, None, viterbi, stream, channel, foreground
+    )
     if method == "network" and noise is not None:
         with using_cores(1), open_source(noise, sample_rate, unnamed="noise") as sample:
             return replace(detector, noise_odds=noise_odds(sample, faint=faint))

@@ -16,6 +16,7 @@ from talkspurt.results.result import Result
 from talkspurt.results.sources import Sources
 from talkspurt.speech.calibration import discounted
 from talkspurt.speech.network.detector import network_probabilities
+from talkspurt.speech.network.foreground import foreground_probabilities
 from talkspurt.support.arrays import Floats
 from talkspurt.support.cores import using_cores
 
@@ -34,6 +35,7 @@ class SpeechDetector:
     viterbi: bool = False
     stream: int | None = None
     channel: int | None = None
+    foreground: bool = False
     noise_odds: float = 1.0
 
     def __call__(self, whole: Source, threads: int | None) -> Result:
@@ -50,6 +52,8 @@ class SpeechDetector:
         return Result(labels, found, Sources((track,)), self.method).segmented(self.rules)
 
     def _probabilities(self, source: Source) -> Floats:
+        if self.foreground:
+            return discounted(foreground_probabilities(source), self.noise_odds)
         if self.method == "network":
             return discounted(network_probabilities(source, faint=self.faint), self.noise_odds)
         if self.model is not None:
