@@ -177,6 +177,15 @@ def test_too_little_to_train_on(folders, tmp_path):
             talkspurt.train(**given)
 
 
+def test_training_salvages_a_damaged_file_when_asked(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.1, 4 * RATE)
+    noise[RATE] = np.nan
+    soundfile.write(tmp_path / "noise.wav", noise, RATE, "FLOAT")
+    with pytest.raises(TalkspurtError, match="--salvage"):
+        talkspurt.train(noise=tmp_path)
+    assert talkspurt.train(noise=tmp_path, salvage=True).noise is not None
+
+
 def test_a_model_of_version_1_opens_whole(scene, tmp_path):
     model = models.read_model(STORED)
     model.write(tmp_path / "again.npz")

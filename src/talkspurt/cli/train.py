@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import talkspurt
-from talkspurt.cli import terminal
+from talkspurt.cli import options, terminal
 from talkspurt.support.files import check_destination
 
 
@@ -21,12 +21,15 @@ def train(
     labelled: Annotated[list[Path] | None, _folders("recordings, each beside a label file of the same stem")] = None,
     paper: Annotated[bool, Option("--paper", help="Use the paper's settings.")] = False,
     keep_noise: Annotated[bool, Option(help="Store the noise's dictionary, or learn it from each recording.")] = True,
+    salvage: options.Salvage = False,
 ) -> None:
     """Learn a model for the cnsc method from your own audio."""
     from talkspurt.speech.cnsc.material import input_files
 
     check_destination(output, input_files(speech, noise, labelled))
     with terminal.progress_bar():
-        model = talkspurt.train(speech=speech, noise=noise, labelled=labelled, paper=paper, keep_noise=keep_noise)
+        model = talkspurt.train(
+            speech=speech, noise=noise, labelled=labelled, paper=paper, keep_noise=keep_noise, salvage=salvage
+        )
     model.write(output)
     terminal.inform(f"Model written to {output}")

@@ -55,11 +55,11 @@ def input_files(speech: Paths | None, noise: Paths | None, labelled: Paths | Non
     return [*audio_files(speech), *audio_files(noise), *recordings, *map(label_file, recordings)]
 
 
-def sources(files: Sequence[Path], stage: str) -> Iterator[Source]:
+def sources(files: Sequence[Path], stage: str, salvage: bool) -> Iterator[Source]:
     """Each file in turn, open, with progress counted in files."""
     for done, file in enumerate(files):
         progress.report(stage, done, len(files))
-        with open_source(file, None, reported=False) as source:
+        with open_source(file, None, salvage=salvage, reported=False) as source:
             yield source
 
 

@@ -36,6 +36,7 @@ def train(
     labelled: Paths | None = None,
     paper: bool = False,
     keep_noise: bool = True,
+    salvage: bool = False,
 ) -> Model:
     """Learn a model for the `cnsc` method. What the audio given cannot teach is taken from the shipped model.
 
@@ -45,6 +46,7 @@ def train(
         labelled: Folders or files of recordings, each beside a label file with the same stem.
         paper: Use the settings of Teng and Jia, and train the field in white noise at -5 dB.
         keep_noise: Store the dictionary of `noise` in the model. Otherwise it is learned from each recording.
+        salvage: Read what is there of damaged files.
 
     Raises:
         TalkspurtError: For any fault in the files, and if they hold too little to learn from.
@@ -53,7 +55,7 @@ def train(
     if not (speech_files or noise_files or recordings):
         raise TalkspurtError("nothing to learn from: give speech, noise or labelled recordings")
     label_files = [material.label_file(file) for file in recordings]
-    examples = _TrainingSet(PAPER if paper else Settings())
+    examples = _TrainingSet(PAPER if paper else Settings(), salvage)
     with using_cores(1):
         learned_noise = examples.read_noise(noise_files) if noise_files else None
         kept_noise = learned_noise if keep_noise else None
@@ -71,6 +73,7 @@ class _TrainingSet:
     """All that is kept of the audio, which is read once: a bounded choice of it, and the dictionary's totals."""
 
     settings: Settings
+    salvage: bool
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
     noises: Reservoir[np.ndarray] = field(default_factory=lambda: Reservoir(_KEPT))
     utterances: Reservoir[Utterance] = field(default_factory=lambda: Reservoir(_KEPT))
@@ -81,7 +84,7 @@ class _TrainingSet:
 
     def read_noise(self, files: list[Path]) -> Noise:
         chosen, seconds = NoisePieces(), 0.0
-        for source in material.sources(files, "Learning the noise"):
+        for source in material.sources(files, "Learning the noise", self.salvage):
             for piece in filter(np.any, material.pieces(source)):
                 chosen.add(bands_of(piece, BARK_FILTERS))
                 if len(piece) >= RATE // 2:
@@ -91,13 +94,15 @@ class _TrainingSet:
         return chosen.learn(self.settings)
 
     def read_speech(self, files: list[Path]) -> None:
-        for source in material.sources(files, "Learning the speech"):
+        for source in material.sources(files, "Learning the speech", self.salvage):
             for utterance in material.utterances(source):
                 self.utterances.offer(utterance._replace(samples=material.packed(utterance.samples)))
                 self._teach(bands_of(utterance.samples, BARK_FILTERS))
 
     def read_labelled(self, files: list[Path], label_files: list[Path], *, teach_atoms: bool) -> None:
-        for source, labels in zip(material.sources(files, "Reading the recordings"), label_files, strict=True):
+        for source, labels in zip(
+            material.sources(files, "Reading the recordings", self.salvage), label_files, strict=True
+        ):
             pauses, own_noise = NoisePieces(), list[Noise]()
             for stretch in material.stretches(source, labels):
                 self.stretches.offer((stretch, own_noise))
