@@ -1,6 +1,7 @@
 """The cost and the delay of live detection: python -m benchmarks.live_speed DATA [--calls N]"""
 
 import argparse
+import asyncio
 import time
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from training.corpus import as_pcm
 CHUNK, STREAMS = 0.032, 64  # seconds, and streams in one `push_all`
 PACKET, CALL_RATE, CALL_SECONDS = 0.02, 8000, 20  # a telephone call's packets, in seconds; hertz; and the trial
 _CHUNKS = 40  # for each stream
+_ROOM_FRAME, _ROOM_SECONDS = 0.05, 60  # seconds: of the frames that LiveKit Agents takes from a room, and of the trial
 
 
 def silero_seconds(audio: np.ndarray) -> float:
@@ -39,6 +41,29 @@ def our_seconds(audio: np.ndarray, rate: int, *, as_bytes: bool = False, **optio
     alone = fastest(lambda: list(map(stream.push, in_turn)), 7)
     together = fastest(lambda: [talkspurt.push_all(streams, chunks) for chunks in side_by_side], 7)
     return alone / len(in_turn), together / len(in_turn)
+
+
+def in_livekit(audio: np.ndarray, rate: int) -> list:
+    """CPU time of each detector's stream in LiveKit Agents, from a room's frames to its events."""
+    from livekit import rtc
+    from livekit.agents import inference, vad
+
+    from talkspurt.livekit import TalkspurtVAD
+
+    size = round(_ROOM_FRAME * rate)
+    pcm = as_pcm(soxr.resample(audio[: _ROOM_SECONDS * RATE], RATE, rate)).reshape(-1, size)
+    frames = [rtc.AudioFrame(each.tobytes(), rate, 1, size) for each in pcm]
+
+    async def seconds(detector: vad.VAD) -> float:
+        stream, started = detector.stream(), time.process_time()
+        for frame in frames:
+            stream.push_frame(frame)
+        stream.end_input()
+        assert any([event.type == vad.VADEventType.START_OF_SPEECH async for event in stream])
+        return (time.process_time() - started) * CHUNK / _ROOM_SECONDS
+
+    ours, theirs = (min(asyncio.run(seconds(make())) for _ in range(5)) for make in (TalkspurtVAD, inference.VAD))
+    return [f"{rate // 1000} kHz", 1e6 * ours, 1e6 * theirs, theirs / ours]
 
 
 def many_calls(audio: np.ndarray, count: int) -> list:
@@ -91,6 +116,10 @@ def main() -> None:
         ],
         [["Silero, 16 kHz", 1e6 * theirs, "", "", ""]]
         + [[name, 1e6 * alone, theirs / alone, 1e6 * batch, theirs / batch] for name, (alone, batch) in ours.items()],
+    )
+    print_table(
+        ["In LiveKit Agents, microseconds for 32 ms", "`TalkspurtVAD`", "LiveKit's own", "Times its speed"],
+        [in_livekit(audio, rate) for rate in (RATE, 24000, 48000)],
     )
     print_table(
         ["Calls", "Core in use, %", "Wait, ms: median", "99%", "Start event, ms: median", "99%"],
