@@ -12,6 +12,7 @@ from pyannote.database.util import load_rttm
 import talkspurt
 from talkspurt import Activity, Alignment, Line, Segment, SegmentRules, TalkspurtError, Track, Word
 from talkspurt.results.formats import FORMATS
+from talkspurt.results.result import Result
 from talkspurt.results.sources import Fingerprint
 from tests import material
 
@@ -60,7 +61,7 @@ def version_2(folder):
     )
     lines = [Line(0.5, 1.25, "ana", "Hola, José", (Word(0.5, 0.75, "Hola,"), Word(0.8, 1.25, "José")))]
     labels, sources = replace(RESULT.result.labels, lines=lines), replace(RESULT.result.sources, tracks=tracks)
-    return replace(RESULT.result, labels=labels, sources=sources, method="network", rules=SegmentRules(pad=0.2))
+    return Result(labels, None, sources, "network", SegmentRules(pad=0.2), found_seconds=12.5)
 
 
 def test_json_of_version_2_is_read_and_written_as_stored(tmp_path):
@@ -93,6 +94,7 @@ def test_endless_rules_come_back(tmp_path):
         ("abcde", "abcdx", "fingerprint is damaged"),
         ('"pad": 0.2', '"pad": -1', "rules"),
         ('"pad"', '"pads"', "rules"),
+        ('"found_seconds": 12.5', '"found_seconds": "all"', "found_seconds"),
         ('"speakers": ["ana"', '"speakers": [["ana"]', "must be text"),
         ('"text": "Hola, José"', '"text": {}', "spoken line 1: text must be text"),
         ('"end": 0.75', '"end": 0.25', "a word of spoken line 1: the segment ends before"),

@@ -78,18 +78,16 @@ def show(tmp_path_factory):
     files = [save(folder / f"{name}.wav", track) for name, track in zip(("ana", "ben"), lapels(), strict=True)]
     result = talkspurt.detect_speakers(files).result
     labels = Activity((*span, who) for who, own in zip(("ana", "ben"), SPEECH, strict=True) for span in own.tolist())
-    Activity.of(replace(result, labels=replace(result.labels, segments=labels.segments))).write(folder / "turns.json")
+    result = replace(result, labels=replace(result.labels, segments=labels.segments))
+    Activity.of(replace(result, found_seconds=np.diff(np.vstack(SPEECH)).sum())).write(folder / "turns.json")
     return files, folder / "turns.json"
 
 
-@pytest.mark.parametrize("given", ["audio", "version 2", "version 1"])
+@pytest.mark.parametrize("given", ["audio", "stored", "detected"])
 def test_gate_keeps_a_laugh_and_a_soft_reply_under_another_voice(show, tmp_path, given):
     files, stored = show
-    if given == "version 1":
-        document = json.loads(stored.read_text())
-        old = {name: document[name] for name in ("name", "duration", "speakers", "speaker_tracks", "segments")}
-        tracks = [track | {"path": None, "fingerprint": None} for track in document["tracks"]]
-        (stored := tmp_path / "old.json").write_text(json.dumps(old | {"version": 1, "tracks": tracks}))
+    if given == "detected":
+        talkspurt.detect_speakers(files).write(stored := tmp_path / "detected.json")
     ben = samples_of(talkspurt.gate(files if given == "audio" else stored, tmp_path / "gated")[1])
     assert min(kept(ben, LAUGH), kept(ben, REPLY)) > 0.95
     assert max(kept(ben, (5, 9)), kept(ben, (18, 21.5))) < 0.001
@@ -101,6 +99,21 @@ def test_labels_that_the_user_chose_are_all_that_stays(show, tmp_path):
     assert max(kept(ben, LAUGH), kept(ben, REPLY)) < 0.001
     ben = samples_of(talkspurt.gate(stored, tmp_path / "picked", tiers=["ben"])[1])
     assert max(kept(ben, LAUGH), kept(ben, (5, 9))) < 0.001
+
+
+@pytest.mark.parametrize("form", ["in memory", "version 2", "version 1"])
+def test_speech_that_was_deleted_from_a_result_stays_out(show, tmp_path, form):
+    edited = talkspurt.detect_speakers(show[0])
+    deleted = max((each for each in edited.segments if each.speaker == "ben"), key=lambda each: each.end - each.start)
+    edited.segments.remove(deleted)
+    edited.write(stored := tmp_path / "edited.json")
+    if form == "version 1":
+        document = json.loads(stored.read_text())
+        old = {name: document[name] for name in ("name", "duration", "speakers", "speaker_tracks", "segments")}
+        tracks = [track | {"path": None, "fingerprint": None} for track in document["tracks"]]
+        stored.write_text(json.dumps(old | {"version": 1, "tracks": tracks}))
+    ben = samples_of(talkspurt.gate(edited if form == "in memory" else stored, tmp_path / "gated")[1])
+    assert kept(ben, (deleted.start + 0.4, deleted.end - 0.4)) < 0.001
 
 
 def test_a_timeline_plays_them_too(show, tmp_path):

@@ -76,10 +76,8 @@ class Planner:
 
 
 def _chosen(inputs: Given) -> bool:
-    """Whether the user gave labels, or picked some speakers of a result. What they left out must then stay out."""
-    if (given := inputs.labels) is None:
-        return False
-    return not (inputs.carried and set(given.sources.speaker_tracks) <= set(given.labels.speakers))
+    """Whether the user gave labels, or took some out of a result. What they left out must then stay out."""
+    return inputs.labels is not None and not (inputs.carried and inputs.labels.complete)
 
 
 def _shortened(labelled: Labelled, plan: Plan, longest: float) -> Plan:

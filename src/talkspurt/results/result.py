@@ -25,13 +25,20 @@ class Result:
     sources: Sources = field(default_factory=Sources)
     method: str | None = None
     rules: SegmentRules | None = None
+    found_seconds: float | None = None  # the length of all segments together, as the detector gave them
+
+    @property
+    def complete(self) -> bool:
+        """Whether the labels are known to hold all that the detector found, so that nobody has taken any out."""
+        return self.found_seconds is not None and _seconds(self.labels) > self.found_seconds - _LABEL_STEP
 
     def segmented(self, rules: SegmentRules) -> "Result":
         """The result with the segments that `rules` make of its probabilities."""
         if self.probabilities is None:
             raise TalkspurtError(f"{self.labels.name}: labels read from a file have no probabilities to resegment")
         segments = self.probabilities.segments(self.labels.speakers, self.labels.duration, rules)
-        return replace(self, labels=replace(self.labels, segments=segments), rules=rules)
+        labels = replace(self.labels, segments=segments)
+        return replace(self, labels=labels, rules=rules, found_seconds=_seconds(labels))
 
     def missing_pad(self, pad: float) -> float:
         """How much the segments must still grow to have `pad` seconds on each side."""
@@ -57,7 +64,13 @@ class Result:
             values, step = np.pad(probabilities.values, ((0, 0), (1, 1))), probabilities.step
             times = track.clock_time((np.arange(max(math.ceil(duration / step - 1e-6), 1)) + 0.5) * step)
             probabilities = Probabilities(values.take(np.floor(times / step).astype(int) + 1, 1, mode="clip"), step)
-        return replace(self, labels=labels, probabilities=probabilities, sources=sources)
+        found = _seconds(labels) if self.complete else None
+        return replace(self, labels=labels, probabilities=probabilities, sources=sources, found_seconds=found)
+
+
+def _seconds(labels: Labels) -> float:
+    """Times are rounded as in a file, so that the sum is the same once they are read back."""
+    return round(sum(round(end, 3) - round(start, 3) for start, end, _ in labels.segments), 3)
 
 
 def _moved(items: list[Timed], track: Alignment) -> list[Timed]:

@@ -34,6 +34,7 @@ def write_json(result: Result, folder: Path) -> str:
         "duration": labels.duration,
         "method": result.method,
         "rules": rules and {name: float(value) if value < math.inf else None for name, value in vars(rules).items()},
+        "found_seconds": result.found_seconds,
         "speakers": labels.speakers,
         "speaker_tracks": result.sources.speaker_tracks,
         "tracks": [_track_fields(track, folder) for track in result.sources.tracks],
@@ -86,7 +87,9 @@ def read_json(text: str, path: Path, choice: Choice) -> list[Result]:
     if len({track.name for track in tracks}) < len(tracks):
         raise FormatError("two tracks have the same name")
     labels, method = _labels(document, path, choice), fields.text_of(document, "method") or None
-    return [Result(labels, None, Sources(tracks, speaker_tracks), method, _rules(document.get("rules")))]
+    with fields.Place("found_seconds", found := document.get("found_seconds")):
+        found = None if found is None else fields.seconds(found)
+    return [Result(labels, None, Sources(tracks, speaker_tracks), method, _rules(document.get("rules")), found)]
 
 
 def _labels(document: dict[str, Any], path: Path, choice: Choice) -> Labels:

@@ -21,8 +21,8 @@ class Voices:
     def __init__(self, tracks: int) -> None:
         self._magnitudes = np.zeros((tracks, STEP, BINS), np.float32)
         self._scores, powers = np.empty((1, tracks, network.SCORES), np.float32), np.empty(tracks, np.float32)
-        state = {name: part.copy() for name, part in network._parts(np.tile(network.FRESH, (tracks, 1))).items()}
-        other = {name: part.copy() for name, part in state.items()}
+        fresh = network.state_parts(np.tile(network.FRESH, (tracks, 1)))
+        state, other = ({name: part.copy() for name, part in fresh.items()} for _ in range(2))
         self._runs = cycle(  # each writes the state that the other reads
             BoundNetwork("live", {"magnitudes": self._magnitudes, **old}, [self._scores, powers, *new.values()]).run
             for old, new in ((state, other), (other, state))

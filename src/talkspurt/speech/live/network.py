@@ -31,8 +31,8 @@ class OneStream:
     def __init__(self) -> None:
         self.magnitudes, self.state = np.zeros((1, STEP, BINS), np.float32), FRESH.copy()
         self._scores, self._next = np.empty(POWER + 1, np.float32), np.empty_like(FRESH)
-        inputs = {"magnitudes": self.magnitudes, **_parts(self.state[None])}
-        outputs = [self._scores[None, None, :POWER], self._scores[POWER:], *_parts(self._next[None]).values()]
+        inputs = {"magnitudes": self.magnitudes, **state_parts(self.state[None])}
+        outputs = [self._scores[None, None, :POWER], self._scores[POWER:], *state_parts(self._next[None]).values()]
         self._run = BoundNetwork("live", inputs, outputs).run
 
     def step(self, *, remember: bool = True) -> list[float]:
@@ -47,14 +47,14 @@ class OneStream:
 def step_together(networks: list[OneStream], magnitudes: Floats) -> list[list[float]]:
     """A step of each network on its row of the (streams, STEP, BINS) `magnitudes`, in one run."""
     states = [each.state for each in networks]
-    scores, powers, *parts = run_network("live", magnitudes=magnitudes, **_parts(np.array(states)))
+    scores, powers, *parts = run_network("live", magnitudes=magnitudes, **state_parts(np.array(states)))
     for state, following in zip(states, np.hstack([part.reshape(len(states), -1) for part in parts]), strict=True):
         state[...] = following
     rows: list[list[float]] = np.column_stack([scores[0], powers]).tolist()
     return rows
 
 
-def _parts(states: Floats) -> dict[str, Floats]:
+def state_parts(states: Floats) -> dict[str, Floats]:
     """Views of (streams, numbers) states, as the network names and shapes them."""
     return {
         "means": states[:, None, MEANS],
