@@ -1,43 +1,37 @@
-"""A call in which the user interrupts an agent."""
-
-from functools import cache
+"""Remote calls, echo and music, for the tests of alignment and of who speaks."""
 
 import numpy as np
-import soxr
-from scipy import signal
 
-from tests.material import RATE, talk, voice
+from tests import material
+from tests.material import RATE
 from training import sounds
-from training.speech.music import electronic
-
-INTERRUPTION = (6.5, 9.0)  # seconds
 
 
-@cache
-def call(echo_db=10, delays=(0.2,), rate=RATE, music=False):
-    """Twelve seconds of the microphone and the playback. Each of the `delays` holds for an equal part."""
-    rng, samples = np.random.default_rng(0), 12 * RATE
-    playback = electronic(samples, rng) if music else talk(1, 20, seed=1)[0][0, :samples]
-    room = rng.standard_normal(4000) * np.exp(-np.arange(4000) / 800) / 30
-    room[0] = 1
-    sound = sounds.normalised(signal.fftconvolve(np.tanh(playback / 2), room)[:samples])
-    parts = np.array_split(np.arange(samples), len(delays))
-    echo = np.concatenate(
-        [np.pad(sound, (int(RATE * late), 0))[part] for late, part in zip(delays, parts, strict=True)]
-    )
-    said, labels = voice("john")
-    first = round(RATE * max(labels.segments, key=lambda each: each.end - each.start).start)
-    start, stop = (round(RATE * time) for time in INTERRUPTION)
-    microphone = echo * sounds.gain(echo_db) + sounds.coloured_noise(samples, rng) * sounds.gain(-30)
-    microphone[start:stop] += sounds.normalised(said[first : first + stop - start])
-    return tuple(
-        soxr.resample(0.7 * each / np.abs(each).max(), RATE, rate).astype(np.float32) for each in (microphone, playback)
-    )
+def echo_of(sound, delay, seed=0):
+    """The sound at the same level, `delay` seconds late, with as much reverberation as direct sound."""
+    response = np.random.default_rng(seed).standard_normal(6400) * sounds.gain(-60 * np.arange(6400) / 6400)
+    response[0] = np.linalg.norm(response)
+    size = 1 << (len(sound) + len(response)).bit_length()
+    heard = np.fft.irfft(np.fft.rfft(sound, size) * np.fft.rfft(response / np.linalg.norm(response), size))
+    return np.pad(heard, (round(delay * RATE), 0))[: len(sound)].astype(np.float32)
 
 
-def assert_only_the_user(found):
-    marked, (start, end) = np.zeros(1200, bool), (round(100 * time) for time in INTERRUPTION)
-    for first, last in np.reshape(found, (-1, 2)):
-        marked[round(100 * first) : round(100 * last)] = True
-    assert marked[start:end].mean() > 0.75
-    assert marked[: start - 20].sum() + marked[end + 30 :].sum() <= 20
+def call(echoes, seconds=40):
+    """Tracks in step, and their labels. Each echo is (of track, on track, seconds late, decibels down)."""
+    dry, labels = material.talk(1 + max(max(echo[:2]) for echo in echoes), seconds, seed=1)
+    tracks = dry + sounds.gain(-60) * np.random.default_rng(0).standard_normal(dry.shape, np.float32)
+    for source, hearer, delay, decibels in echoes:
+        tracks[hearer] += sounds.gain(-decibels) * echo_of(dry[source], delay, hearer)
+    return tracks, labels
+
+
+def music(seconds):
+    """Plucked notes, three to a second, at a level of 1."""
+    rng, time = np.random.default_rng(0), np.arange(RATE, dtype=np.float32) / RATE
+    tune = np.zeros((seconds + 1) * RATE, np.float32)
+    for start in range(0, seconds * RATE, RATE // 3):
+        pitch = 110 * 2 ** (rng.integers(24) / 12)
+        tune[start : start + RATE] += sum(np.sin(2 * np.pi * k * pitch * time) / k for k in range(1, 9)) / np.exp(
+            5 * time
+        )
+    return sounds.normalised(tune[: seconds * RATE])

@@ -14,8 +14,8 @@ import talkspurt
 from talkspurt import Stream, TalkspurtError
 from talkspurt.audio import playout
 from talkspurt.audio.raw import Decoder
-from tests.calls import INTERRUPTION, assert_only_the_user
-from tests.calls import call as interrupted
+from tests.agent_calls import INTERRUPTION, assert_only_the_user
+from tests.agent_calls import call as interrupted
 from tests.material import RATE
 
 SUBTYPES = {"s16le": "PCM_16", "s32le": "PCM_32", "f32le": "FLOAT", "u8": "PCM_U8", "mulaw": "ULAW", "alaw": "ALAW"}

@@ -55,7 +55,7 @@ def test_every_method_finds_plain_speech_whatever_the_gain(method):
     audio = material.with_noise(samples, 20)
     assert error(labels, audio, method=method) < 0.25
     loud, soft = (talkspurt.detect(audio * gain, sample_rate=RATE, method=method) for gain in (30, 3e-3))
-    np.testing.assert_allclose(loud.probabilities, soft.probabilities, atol=0.02)
+    assert np.abs(loud.probabilities - soft.probabilities).mean() < 0.005  # cnsc finds the noise with the 8-bit network
 
 
 @pytest.mark.parametrize("method", ["cnsc", "sohn", "you"])

@@ -18,7 +18,7 @@ from talkspurt.speech.live.echo.bands import BINS, USED_BINS
 from talkspurt.speech.live.echo.filter import DENSITY, TAPS, EchoFilter
 from talkspurt.speech.live.echo.tracker import EchoTracker
 from talkspurt.speech.live.network import STEP
-from tests.calls import assert_only_the_user, call
+from tests.agent_calls import assert_only_the_user, call
 from tests.material import RATE
 from tests.test_agents import encoded, pieces
 from training import sounds

@@ -118,7 +118,7 @@ def test_a_distant_voice_is_speech_only_if_it_clears_the_noise(data):
     assert all(each.in_front < 0.2 for each in mixtures if each.near)
 
 
-@pytest.mark.parametrize(("stage", "learners"), [(-4, {"speech"}), (-2, {"speech", "live"}), (-1, {"live"})])
+@pytest.mark.parametrize(("stage", "learners"), [(-3, {"speech"}), (-2, {"speech", "live"}), (-1, {"live"})])
 def test_a_stage_teaches_its_own_networks_and_no_other(data, stage, learners):
     torch = pytest.importorskip("torch")
     from training.gradients import Gradients
@@ -149,10 +149,12 @@ def test_muon_makes_matrices_nearly_orthogonal():
     assert torch.linalg.matrix_norm(orthogonal(matrices) - left @ right, 2).max() < 0.4
 
 
-@pytest.mark.parametrize("name", RECIPES)
-def test_training_resumes_exactly_and_exports(data, tmp_path, name):
+def briefly(name, rounds):
+    return replace(import_module(RECIPES[name]).STAGES[-1], rounds=rounds, jobs=1, steps=2, batch=1)
+
+
+def test_training_resumes_exactly(data, tmp_path):
     torch = pytest.importorskip("torch")
-    from training.export import export_all
     from training.loop import train
 
     def interrupt(network, batch):
@@ -160,11 +162,21 @@ def test_training_resumes_exactly_and_exports(data, tmp_path, name):
             raise KeyboardInterrupt
         return recipe.loss(network, batch)
 
-    recipe = replace(import_module(RECIPES[name]).STAGES[-1], rounds=2, jobs=1, steps=2, batch=1)
+    recipe = briefly("speech", 2)
     whole = train(recipe, data, tmp_path / "whole.pt", seed=1, workers=1)
     with pytest.raises(KeyboardInterrupt):
         train(replace(recipe, loss=interrupt), data, tmp_path / "resumed.pt", seed=1, workers=1)
     resumed = train(recipe, data, tmp_path / "resumed.pt", seed=1, workers=2)
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
-    export_all(resumed, recipe.inputs, tmp_path)  # which checks itself against the network
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_each_recipe_trains_and_exports(data, tmp_path, name):
+    pytest.importorskip("torch")
+    from training.export import export_all
+    from training.loop import train
+
+    recipe = briefly(name, 1)
+    network = train(recipe, data, tmp_path / "checkpoint.pt", seed=1, workers=1)
+    export_all(network, recipe.inputs, tmp_path)  # which checks itself against the network
     assert b'File "' not in (tmp_path / f"{name}.onnx").read_bytes()

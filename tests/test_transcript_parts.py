@@ -116,7 +116,7 @@ def test_owners_are_the_cheapest_path():
 
         def cost(path, words=words, spans=spans):
             away = (min(max(a - w.end, w.end - b, 0) for a, b in spans[k]) for w, k in zip(words, path, strict=True))
-            moves = zip(map(owning.change_cost, words, words[1:]), path, path[1:], strict=False)
+            moves = zip(map(owning._change_cost, words, words[1:]), path, path[1:], strict=False)
             return sum(away) + sum(change for change, one, other in moves if one != other)
 
         assert cost(owning.owners(words, spans)) == pytest.approx(min(map(cost, itertools.product(range(3), repeat=5))))
