@@ -22,14 +22,6 @@ _USER_STYLES = {"read": 0.5, "words": 0.17, "acted": 0.12, "unscripted": 0.15, "
 _PLAYED = {"speech": 0.76, "music": 0.12, "both": 0.05, "noise": 0.07}
 
 
-class Diet(NamedTuple):
-    """What a stage of training hears, and how it is scored."""
-
-    lopsided: float  # the most that a loudspeaker is, from 0 to 1
-    best_snr_db: float  # of the user over the noise, unless there is none
-    false_alarm: float  # the cost of taking an echo for the user, against that of missing the user over it
-
-
 class Call(NamedTuple):
     """`microphone` is what a device made of the `echo`, the `noise` and the `user`."""
 
@@ -40,20 +32,20 @@ class Call(NamedTuple):
     user: Part
 
 
-def calls(sources: Sources, diet: Diet, count: int, samples: int, rng: Generator) -> Iterator[Call]:
+def calls(sources: Sources, count: int, samples: int, rng: Generator) -> Iterator[Call]:
     """Each begins as the playback does. Parts take longer to make than to mix, so each serves in a few calls."""
     playbacks = [_playback(sources, samples, rng) for _ in range(-(-count // 2))]
     users = [_user(sources, samples, rng) for _ in range(-(-count // 2))]
     backgrounds = [_noise(sources, samples, rng) for _ in range(-(-count // 3))]
     for index in range(count):
         playback, user = playbacks[index // 2], users[index % len(users)]
-        if rng.random() < 0.3:
-            user = _later(user, int(rng.uniform(0.1, 1.3) * len(user.spoken)))
+        if rng.random() < 0.2:
+            user = _paused(user, 0, int(rng.uniform(0.1, 1.3) * len(user.spoken)))
         echo_db = rng.uniform(-3, 16) if rng.random() < 0.6 else rng.uniform(-30, 22)
-        echo = echo_of(playback, sources.corpus, diet.lopsided, rng) * gain(echo_db)
+        echo = echo_of(playback, sources.corpus, rng) * gain(echo_db)
         echo *= rng.random() > 0.17  # or else headphones
         background, least_snr_db = pick(backgrounds, rng)
-        snr_db = 120 if rng.random() < 0.08 else rng.uniform(least_snr_db, diet.best_snr_db)
+        snr_db = 120 if rng.random() < 0.08 else rng.uniform(least_snr_db, 38)
         noise = np.roll(background, rng.integers(samples)) * gain(-snr_db)
         microphone = user.audio + echo + noise
         if rng.random() < 0.7:
@@ -94,21 +86,25 @@ def _agent(sources: Sources, samples: int, rng: Generator) -> Floats:
 
 def _user(sources: Sources, samples: int, rng: Generator) -> Part:
     (part,) = talk(sources, [drawn(_USER_STYLES, rng)], samples, rng, brief=pick([0, 0, 0, 0, 1.5], rng), laughs=0.02)
+    if rng.random() < 0.6:  # users mostly listen, so one sentence is no sign that another will follow
+        ends = np.flatnonzero(np.diff(maximum_filter1d(part.spoken > 0, 9).astype(int)) < 0)
+        part = _paused(part, pick(ends[:3], rng), int(rng.uniform(2, 7) * RATE / HOP)) if len(ends) else part
     room = noises.room(sources.corpus, rng) if rng.random() < 0.55 else None
     return part._replace(audio=normalised(sounds.filtered(part.audio, rng.uniform(0, 6), rng, room)))
 
 
-def _later(part: Part, frames: int) -> Part:
-    """The same talk, so many frames later."""
+def _paused(part: Part, at: int, frames: int) -> Part:
+    """The same talk, with so many frames of silence from frame `at`."""
     audio, spoken, unsure = (
-        np.pad(values, (frames * size, 0))[: len(values)] for values, size in zip(part[:3], (HOP, 1, 1), strict=True)
+        np.concatenate([values[: at * size], np.zeros(frames * size, values.dtype), values[at * size :]])[: len(values)]
+        for values, size in zip(part[:3], (HOP, 1, 1), strict=True)
     )
     return Part(audio, spoken, unsure, part.style)
 
 
 def _noise(sources: Sources, samples: int, rng: Generator) -> tuple[Floats, float]:
     """A noise, and the decibels by which it should at least lie under the user."""
-    if rng.random() < 0.5:
+    if rng.random() < 0.35:
         return noises.room_tone(sources.corpus, samples, rng), 5
     noise = noises.noise(sources, samples, rng)
     return noise.audio, 0 if noise.voiceless else 20

@@ -15,9 +15,9 @@ from training.speech import noises
 _LATEST = 0.54  # seconds
 
 
-def echo_of(playback: Floats, corpus: Corpus, lopsided: float, rng: Generator) -> Floats:
-    """The echo, at unit power. A loudspeaker that is `lopsided` by 1 passes only one half of the wave."""
-    samples, sound = len(playback), _loudspeaker(playback, lopsided, rng)
+def echo_of(playback: Floats, corpus: Corpus, rng: Generator) -> Floats:
+    """The echo, at unit power."""
+    samples, sound = len(playback), _loudspeaker(playback, rng)
     if rng.random() < 0.3:  # the two clocks differ
         speed = 1 + pick([-1, 1], rng) * log_uniform(1e-5, 4e-4, rng)
         sound = soxr.resample(np.pad(sound, (0, RATE // 10)), RATE * speed, RATE, quality="LQ")[:samples]
@@ -38,7 +38,7 @@ def echo_of(playback: Floats, corpus: Corpus, lopsided: float, rng: Generator) -
     return normalised(echo)
 
 
-def _loudspeaker(playback: Floats, lopsided: float, rng: Generator) -> Floats:
+def _loudspeaker(playback: Floats, rng: Generator) -> Floats:
     """From clean to badly overdriven."""
     sound = processing.automatic_gain(playback, rng) if rng.random() < 0.08 else playback
     if rng.random() < 0.2:
@@ -47,7 +47,7 @@ def _loudspeaker(playback: Floats, lopsided: float, rng: Generator) -> Floats:
         sound = signal.lfilter(np.float32([1, -rng.uniform(0.5, 1)]), np.float32(1), sound)
     sound = normalised(sound) * np.float32(log_uniform(0.1, 2.5, rng))
     if rng.random() < 0.4:  # the cone moves more freely one way
-        sound = sound + np.float32(rng.uniform(-lopsided, lopsided)) * np.abs(sound)
+        sound = sound + np.float32(rng.uniform(-1, 1)) * np.abs(sound)
     shape = rng.integers(4)
     if shape == 0:
         return np.clip(sound, -1, rng.uniform(0.7, 1.3))

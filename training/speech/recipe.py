@@ -106,5 +106,5 @@ STAGES = [
     _stage(_LATER, _CLEANER, 50, 1.2e-3, {0: 0.5, 1: 1, 50: 0.7}),
     _stage(_FRESH, _WARY, 25, 6e-4, {0: 0.5, 0.5: 1, 3: 1, 25: 0}),
     _stage(_FRESH, _WHOLE, 110, 1.3e-3, {0: 0, 1: 1, 15: 1, 110: 0}, loss=joint_loss, steps=400, remembered=6),
-    _stage(_PUPIL, _CALLS, 26, 1e-3, {0: 0, 1: 1, 26: 0}),
+    _stage(_PUPIL, _CALLS, 42, 1.2e-3, {0: 0, 1: 1, 42: 0}),
 ]
