@@ -207,6 +207,16 @@ def test_little_bleed(bleed_db, hiss_db, offset):
     assert (found.offset, found.drift_ppm) == (pytest.approx(offset, abs=0.015), pytest.approx(145, abs=12))
 
 
+def test_noise_that_repeats_does_not_outweigh_the_speech(scene):
+    """A machine's cycle reaches the two microphones out of step, long after the talk has ended."""
+    rng = np.random.default_rng(0)
+    cycle = sounds.coloured_noise(23 * RATE, rng) * np.repeat(rng.random(230) ** 4, RATE // 10)
+    tracks = np.pad(scene[0][:2, : 30 * RATE], ((0, 0), (0, 110 * RATE)))
+    noise = np.resize(cycle, tracks.shape[1]) * tracks.std() / 5
+    found = placed(tracks[0] + noise, recorded(np.float32(tracks[1] + np.roll(noise, 9 * RATE)), 2.5))[1]
+    assert (found.offset, found.drops) == (pytest.approx(2.5, abs=0.02), ())
+
+
 def test_a_real_dialogue_with_little_bleed(shared):
     first, second = soundfile.read(shared / "two-mics" / "utep_21d.flac", dtype="float32")[0].T
     for offset, ppm in ((12.45, 145), (16.27, 248), (0.5, -60), (-0.5, 0)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from talkspurt.audio.spectra import FRAME_STEP
 from talkspurt.recording.alignment.drift import vertex
-from talkspurt.recording.alignment.onsets import CHUNK, Search, onsets
+from talkspurt.recording.alignment.onsets import CHUNK, Search, onsets, padded, score, shifted_products
 from talkspurt.recording.frames import Frames
 
 MAX_OFFSET = 32 * 60  # seconds; also the longest pause
@@ -17,6 +17,8 @@ NEAR = 3  # frames between two lags that count as the same
 SURE = 7.5  # score of a match that could lie anywhere
 
 _LIKELY = 4.5  # score of a match that others may bear out
+_SPEECHLESS = 1.5  # score of a match in other sound alone; it takes minutes of those to place a track
+_MOSTLY_SPEECH = 0.7  # share of a chunk, from which its match is taken to rest on speech
 _PEAKS = 6  # kept for each chunk
 _ENOUGH_PROBES = 6  # with a sure match
 _ANCHORS = 3  # from one search
@@ -32,7 +34,7 @@ class Matcher:
     """Finds chunks of `reference` in `track`."""
 
     def __init__(self, reference: Frames, track: Frames) -> None:
-        self._reference, self._search = reference, Search(track)
+        self._reference, self._track, self._search = reference, track, Search(track)
         self.chunks, self.track_length = -(-reference.shape[1] // CHUNK), track.shape[1]
 
     def matches(self, number: int, lag: float, reach: int, within: range | None = None) -> list[Match]:
@@ -50,9 +52,19 @@ class Matcher:
             if rest[span].max(initial=0) >= _LIKELY:
                 peak = span.start + int(rest[span].argmax())
                 peak += int(scores[max(peak - NEAR, 0) : peak + NEAR + 1].argmax()) - min(peak, NEAR)
-                found.append(Match(number, first + peak + vertex(scores, peak) - start, float(scores[peak])))
+                earned = self._in_speech(start, first + peak, float(scores[peak]))
+                found.append(Match(number, first + peak + vertex(scores, peak) - start, earned))
                 rest[max(peak - 2 * NEAR, 0) : peak + 2 * NEAR + 1] = 0
         return found
+
+    def _in_speech(self, start: int, place: int, whole: float) -> float:
+        """As much of a match's `whole` score as speech earns. Machines and music repeat, so they count for little."""
+        ours, theirs = padded(self._reference, start, start + CHUNK), padded(self._track, place, place + CHUNK)
+        speech = (ours["speech"] > 0.5) | (theirs["speech"] > 0.5)
+        if speech.mean() >= _MOSTLY_SPEECH:
+            return whole
+        sums = shifted_products(self._reference, start, self._track, place, 0)[0] @ speech
+        return min(whole, max(float(score(*sums)), _SPEECHLESS))
 
     def anchors(self, probes: Sequence[int], lag: float, reach: int, within: range | None = None) -> Iterator[Match]:
         """Matches of the `probes` to start from: first those that most others agree with, then the nearest to `lag`.
