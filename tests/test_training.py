@@ -118,7 +118,7 @@ def test_a_distant_voice_is_speech_only_if_it_clears_the_noise(data):
     assert all(each.in_front < 0.2 for each in mixtures if each.near)
 
 
-@pytest.mark.parametrize(("stage", "learners"), [(-3, {"speech"}), (-2, {"speech", "live"}), (-1, {"live"})])
+@pytest.mark.parametrize(("stage", "learners"), [(0, {"speech"}), (4, {"speech", "live"}), (-1, {"live"})])
 def test_a_stage_teaches_its_own_networks_and_no_other(data, stage, learners):
     torch = pytest.importorskip("torch")
     from training.gradients import Gradients

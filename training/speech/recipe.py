@@ -60,6 +60,10 @@ _CALLS = Diet(  # the live network is small, and spends itself on what calls hol
     slow_whispers=True,
     live=True,
 )  # fmt: skip
+_LIVELIER = _CALLS._replace(  # by now few coughs pass for speech, but shouts and radio speech pass for coughs
+    scenes=_CALLS.scenes | {"noisy": 0.42, "lively": 0.3, "coughing": 0.05, "whisper": 0.02},
+    costs=_CALLS.costs._replace(outburst=5.5, lone_word=7, rare=2.5),
+)
 
 _EARLY = Recipe(
     networks,
@@ -107,4 +111,5 @@ STAGES = [
     _stage(_FRESH, _WARY, 25, 6e-4, {0: 0.5, 0.5: 1, 3: 1, 25: 0}),
     _stage(_FRESH, _WHOLE, 110, 1.3e-3, {0: 0, 1: 1, 15: 1, 110: 0}, loss=joint_loss, steps=400, remembered=6),
     _stage(_PUPIL, _CALLS, 42, 1.2e-3, {0: 0, 1: 1, 42: 0}),
+    _stage(_PUPIL, _LIVELIER, 11, 5e-4, {0: 0, 1: 1, 11: 0}, steps=420),
 ]

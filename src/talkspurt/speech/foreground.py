@@ -3,10 +3,10 @@
 import math
 
 _PER_DB = math.log(10) / 10  # levels are natural logs of power
-_BEHIND = 12 * _PER_DB  # a voice so far under the near talker is as likely in the background as not
+_BEHIND = 10 * _PER_DB  # a voice so far under the near talker is as likely in the background as not
 _DOUBT = 1.5 * _PER_DB  # this much more or less changes the log-odds by 1
 _MEMORY = 3.0  # seconds of the near talker's speech over which their level is averaged
-_FADE = 0.05 * _PER_DB  # a second, so that a quieter talker who takes over is heard in the end
+_FADE = 0.04 * _PER_DB  # a second, so that a quieter talker who takes over is heard in the end
 _SURE = 1.0  # log-odds from which a voice counts towards the near talker's level
 
 

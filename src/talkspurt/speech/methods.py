@@ -7,7 +7,7 @@ from talkspurt.support.errors import TalkspurtError
 
 CNSC_METHODS = ("cnsc", "cnsc-paper")
 SPEECH_METHODS = ("network", *CNSC_METHODS, "sohn", "you")
-LIVE_DEFAULTS = SegmentRules(threshold=0.55, hysteresis=0.05, min_speech=0.048, min_silence=0.2)
+LIVE_DEFAULTS = SegmentRules(threshold=0.6, hysteresis=0.05, min_speech=0.048, min_silence=0.2)
 
 
 def chosen_method(
