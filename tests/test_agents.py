@@ -31,6 +31,11 @@ def encoded(samples, encoding):
     return content.getvalue()
 
 
+def as_libsndfile_decodes(samples, encoding):
+    content = io.BytesIO(encoded(samples, encoding))
+    return soundfile.read(content, dtype="f4", format="RAW", subtype=SUBTYPES[encoding], samplerate=8000, channels=1)[0]
+
+
 def pieces(sequence, size):
     return (sequence[start : start + size] for start in range(0, len(sequence), size))
 
@@ -49,10 +54,8 @@ def test_g711_is_decoded_as_libsndfile_does(encoding):
 
 @pytest.mark.parametrize("encoding", SUBTYPES)
 def test_bytes_in_any_encoding_may_be_cut_anywhere(call, encoding):
-    expected = times(Stream(8000), [call])
-    assert times(Stream(8000, encoding=encoding), pieces(encoded(call, encoding), 333)) == pytest.approx(
-        expected, abs=0.1
-    )
+    expected = times(Stream(8000), [as_libsndfile_decodes(call, encoding)])
+    assert times(Stream(8000, encoding=encoding), pieces(encoded(call, encoding), 333)) == expected
     assert len(expected) > 4
 
 
@@ -61,7 +64,7 @@ def test_listen_takes_mu_law(call, command, tmp_path):
     with (tmp_path / "call.raw").open("rb") as raw:
         run = command("listen", "--rate", 8000, "--encoding", "mulaw", stdin=raw)
     found = [json.loads(line)["time"] for line in run.stdout.splitlines()]
-    assert found == pytest.approx(times(Stream(8000), [call]), abs=0.1)
+    assert found == pytest.approx(times(Stream(8000), [as_libsndfile_decodes(call, "mulaw")]), abs=0.001)
     with pytest.raises(TalkspurtError, match="no encoding 'gsm'"):
         Stream(8000, encoding="gsm")
 
