@@ -70,7 +70,7 @@ def stream_through(tracks: np.ndarray, rate: int) -> tuple[list[np.ndarray], lis
     return [own[..., 0] for own in events], [own[..., 1] for own in events]
 
 
-def condition_row(condition: str, drawn: Iterable[Scene], data: Path) -> list:
+def condition_row(condition: str, drawn: Iterable[Scene]) -> list:
     ours, theirs = Tally(), [Score()] * len(SETTINGS)
     for scene in drawn:
         ours.add(scene.tracks, scene.spans)
@@ -181,7 +181,7 @@ def main() -> None:
         chosen = [name for number, name in enumerate(WORN, 1) if number in (options.rows or [number])]
         print_table(
             ["DER, %", "`SpeakerStream`", "Rival", "Ratio", "Median start, ms", "90% of starts, ms"],
-            (condition_row(condition, drawn(condition), options.data) for condition in chosen),
+            (condition_row(condition, drawn(condition)) for condition in chosen),
         )
     if "troubles" in parts:
         print_table(["Lapels, with this trouble", "DER, %"], trouble_rows(list(drawn("Lapels"))))

@@ -155,7 +155,7 @@ def spoken(tracks: np.ndarray, model: str, **options) -> list[str]:
     return [" ".join(line.text for line in talk.lines if line.speaker == who) for who in talk.speakers]
 
 
-def by_loudness_rule(scene: Scene, data: Path, model: str) -> list[list[str]]:
+def by_loudness_rule(scene: Scene, model: str) -> list[list[str]]:
     def error(found: Activity) -> float:
         return talkspurt.score(scene.truth, found).der
 
@@ -177,7 +177,7 @@ def condition_row(condition: str, options: argparse.Namespace) -> list:
         transcripts = (
             list(map(words, spoken(made.tracks, model, multitrack=True))),
             [plain_whisper(made.tracks[index], model) for index in made.nearest],
-            by_loudness_rule(made, options.data, model),
+            by_loudness_rule(made, model),
         )
         totals += [sum(map(len, references)), *(talkers_errors(references, found) for found in transcripts)]
     count, ours, raw, rule = totals
